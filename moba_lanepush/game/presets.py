@@ -1,0 +1,41 @@
+"""The built-in scenarios."""
+
+from moba_lanepush.game.scenario import Group, Scenario
+
+
+def _lane(
+    attacker_levels: tuple[int, int],
+    defender_levels: tuple[int, int],
+    defender_creeps: int,
+    opponent_bot: str,
+    walls: tuple[int, int],
+) -> Scenario:
+    worn, middle = (0.8, 1.0), (4, 8)
+    return Scenario(
+        attackers=(
+            Group("avatar", 2, attacker_levels, worn, rows=middle, columns=(0, 1)),
+            Group("creep", 3, attacker_levels, worn, rows=middle, columns=(2, 4), keys=1),
+        ),
+        defenders=(
+            Group("tower", health=(0.9, 1.0), rows=(2, 10), columns=(12, 13)),
+            Group("avatar", 1, defender_levels, worn, rows=(3, 9), columns=(10, 13)),
+            Group("creep", defender_creeps, defender_levels, worn, rows=(3, 9), columns=(9, 11)),
+        ),
+        clutter=(
+            Group("wall", walls, columns=(2, 12)),
+            Group("breakable_wall", (1, 3), health=(0.5, 1.0), columns=(2, 12)),
+            Group("bush", (2, 5)),
+            Group(("medicine", "adrenaline"), (1, 3), columns=(2, 12)),
+            Group("creep", (0, 1), (1, 10), worn, columns=(4, 9)),
+        ),
+        opponent_bot=opponent_bot,
+    )
+
+
+PRESETS = {
+    "lane": _lane((10, 14), (2, 6), 2, "rush", (3, 7)),
+    "lane-easy": _lane((14, 18), (1, 3), 1, "rush", (1, 3)),
+    "lane-hard": _lane((10, 14), (10, 14), 2, "expert", (5, 9)),
+    "scatter": Scenario(scatter=(10, 25)),
+}
+LANES = tuple(name for name in PRESETS if name.startswith("lane"))

@@ -1,0 +1,94 @@
+"""An avatar's outcome and reward.
+
+The shaped reward is the sparse one plus the change in `progress`, a bounded function of the
+state. Changes telescope, so nothing can be farmed; and a win sets progress to its maximum,
+so every win earns at least 1 more than anything else could from the same start.
+"""
+
+from moba_lanepush.game.actions import full_health, key_carriers
+from moba_lanepush.game.cells import Cells, column_of, is_empty, meet, nearest, pop, row_of
+from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.rules import RulesRecord
+from moba_lanepush.game.state import (
+    Game,
+    Unit,
+    avatars,
+    cells_of,
+    is_avatar,
+    other_team,
+    structures,
+    team_cells,
+    unit_at,
+)
+from moba_lanepush.game.vocabulary import MAP_COLUMNS, Kind, Outcome
+
+_FETCH, _KEY, _ADVANCE, _SIEGE = 0.5, 0.5, 0.5, 1.0  # the attackers' terms
+_ATTRITION, _UPKEEP = 1.0, 0.5  # the defenders'
+MAX_PROGRESS = _FETCH + _KEY + _ADVANCE + _SIEGE
+
+
+@kernel
+def outcome_for(game: Game, unit: Unit) -> int:
+    """Return the game's outcome, or `AGENT_DIED` if the game goes on without this avatar."""
+    if game.outcome == Outcome.UNDECIDED and unit.health == 0:
+        return Outcome.AGENT_DIED.value
+    return int(game.outcome)
+
+
+@kernel
+def _wounds(rules: RulesRecord, unit: Unit) -> float:
+    return float(1 - unit.health / full_health(rules, unit))
+
+
+@kernel
+def _attackers_wounds(game: Game, rules: RulesRecord) -> float:
+    wounds, count = 0.0, 0
+    for index in range(game.unit_count):
+        unit = game.units[index]
+        if is_avatar(unit.kind) and unit.team == game.attacking_team:
+            wounds, count = wounds + _wounds(rules, unit), count + 1
+    return wounds / count
+
+
+@kernel
+def _nearness(unit: Unit, cells: Cells, near_enough: int) -> float:
+    if is_empty(cells):
+        return 0.0
+    cell = nearest(cells, unit.cell)
+    rows, columns = row_of(cell) - row_of(unit.cell), column_of(cell) - column_of(unit.cell)
+    steps = max(abs(rows) - near_enough, 0) + max(abs(columns) - near_enough, 0)
+    return max(1 - steps / MAP_COLUMNS, 0.0)
+
+
+@kernel
+def _errand(game: Game, rules: RulesRecord, unit: Unit, goals: Cells) -> float:
+    """First reach a key, then take it, then bring it into range of a structure."""
+    carriers = key_carriers(game, team_cells(game, unit.team))
+    if meet(carriers, avatars(game)):
+        return _FETCH + _KEY + _ADVANCE * _nearness(unit, goals, rules.range[unit.kind])
+    return _FETCH * _nearness(unit, carriers | cells_of(game, Kind.KEY), 1)
+
+
+@kernel
+def progress(game: Game, rules: RulesRecord, unit: Unit) -> float:
+    """Return how near this avatar's side is to winning, from 0 to `MAX_PROGRESS`."""
+    goals = structures(game) & team_cells(game, other_team(game.attacking_team))
+    siege, rest = (1.0 if game.outcome == Outcome.STRUCTURE_FELL else 0.0), goals
+    while not is_empty(rest):
+        cell, rest = pop(rest)
+        siege = max(siege, _wounds(rules, unit_at(game, cell)))
+    if unit.team != game.attacking_team:
+        return _ATTRITION * _attackers_wounds(game, rules) + _UPKEEP * (1 - siege)
+    return _SIEGE * siege + _errand(game, rules, unit, goals)
+
+
+@kernel
+def collect_reward(game: Game, rules: RulesRecord, unit: Unit, shaped: bool) -> float:
+    """Return the reward for the tick just played by an avatar that was alive at its start."""
+    outcome = outcome_for(game, unit)
+    attacking = unit.team == game.attacking_team
+    won = outcome == (Outcome.STRUCTURE_FELL if attacking else Outcome.ATTACKERS_DEAD)
+    result = 1.0 if won else 0.0 if outcome == Outcome.UNDECIDED else -1.0
+    before = float(unit.progress)
+    unit.progress = MAX_PROGRESS if won else progress(game, rules, unit)
+    return result + (unit.progress - before if shaped else 0.0)

@@ -1,0 +1,41 @@
+"""What a unit can see. Frames, masks, targeting and bots all ask here."""
+
+from moba_lanepush.game.cells import Cells, window, within
+from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.state import (
+    Game,
+    Unit,
+    cells_of,
+    occupied,
+    other_team,
+    structures,
+    team_cells,
+)
+from moba_lanepush.game.vocabulary import CENTRE_COLUMN, CENTRE_ROW, Kind
+
+
+@kernel
+def view(unit: Unit) -> Cells:
+    """Return the cells of the unit's frame."""
+    return window(unit.cell, CENTRE_ROW, CENTRE_COLUMN)
+
+
+@kernel
+def units_seen(game: Game, unit: Unit) -> Cells:
+    """Return where the units in its frame stand, less those that a bush hides from it."""
+    in_view = occupied(game) & view(unit)
+    if unit.kind == Kind.JUNGLE:
+        return in_view
+    in_cover = cells_of(game, Kind.BUSH) - team_cells(game, unit.team) - structures(game)
+    return in_view - (in_cover - within(unit.cell, 1))
+
+
+@kernel
+def foes_seen(game: Game, unit: Unit) -> Cells:
+    """Return where the other team's visible creeps and avatars stand."""
+    return (units_seen(game, unit) & team_cells(game, other_team(unit.team))) - structures(game)
+
+
+@kernel
+def enemy_structures(game: Game, unit: Unit) -> Cells:
+    return structures(game) & team_cells(game, other_team(unit.team))
