@@ -110,7 +110,6 @@ class GameBatch:
         self._packed_rules = pack_rules(self.rules)
         self._all, self._none = np.ones(count, np.bool_), np.zeros(count, np.bool_)
         self._shape = (self.count, len(self.seats))
-        self._frames_shape = (*self._shape, *FRAME_SHAPE)
         self.set_scenario(scenario, board)
         self.games = np.zeros(count, GAME)
         self.games["stream"] = np.frombuffer(secrets.token_bytes(8 * self.count), np.uint64)
@@ -142,13 +141,14 @@ class GameBatch:
         if not kernels.start_games(self.games, *setup, chosen, _PLAY_ATTEMPTS):
             raise ValueError(_UNMET)
 
-    def _empty_step(self) -> Step:
-        frames = np.empty(self._frames_shape, np.float32)
-        return Step(frames, np.zeros(self._shape), np.empty(self._shape, np.int64))
+    def _empty_step(self, count: int) -> Step:
+        shape = (count, len(self.seats))
+        frames = np.empty(shape + FRAME_SHAPE, np.float32)
+        return Step(frames, np.zeros(shape), np.empty(shape, np.int64))
 
     def observe(self) -> Step:
         """Return the games as they stand, with rewards of 0."""
-        step = self._empty_step()
+        step = self._empty_step(self.count)
         kernels.observe_games(self.games, self.seats, self._all, step.frames, step.outcomes)
         return step
 
@@ -159,7 +159,7 @@ class GameBatch:
 
     def step(self, actions: Integers, paused: Flags | None = None) -> Step:
         """Play a tick, given checked actions of shape (games, seats)."""
-        step = self._empty_step()
+        step = self._empty_step(self.count)
         paused = self._none if paused is None else paused
         kernels.step_games(
             self.games, self._packed_rules, self.seats, self._shaped, paused, actions, *step
@@ -178,11 +178,13 @@ class GameBatch:
         kernels.write_bot_actions(self.games, self._packed_rules, self.seats, code, actions)
         return actions
 
-    def maps(self, games: slice = slice(None)) -> Floats:
-        """Return whole maps in a frame's channels, hidden units included: (games, 13, 15, 5)."""
-        maps = np.empty((len(self.games[games]), *MAP_SHAPE), np.float32)
-        kernels.write_maps(self.games[games], maps)
-        return maps
+    def inspect(self, index: int) -> tuple[Floats, Floats]:
+        """Return one game's whole (13, 15, 5) map, hidden units included, and its seats' frames."""
+        game, whole = self.games[index : index + 1], np.empty((1, *MAP_SHAPE), np.float32)
+        step = self._empty_step(1)
+        kernels.write_maps(game, whole)
+        kernels.observe_games(game, self.seats, self._all, step.frames, step.outcomes)
+        return whole[0], step.frames[0]
 
     def write_opening_frames(self, frames: Floats, annotations: int) -> int:
         """Fill `frames` from the first game's stream; return how many maps that took."""

@@ -41,7 +41,11 @@ def _check_shape(rows: list[list[Token]]) -> None:
     short = [row for row in rows if len(row) < width]
     if short:
         # Blame the rows in the minority, which are the likelier mistake.
-        odd, usual = (widest, short[0]) if 2 * len(short) >= len(rows) and widest is not rows[0] else (short[0], widest)
+        odd, usual = (
+            (widest, short[0])
+            if 2 * len(short) >= len(rows) and widest is not rows[0]
+            else (short[0], widest)
+        )
         counts = {id(widest): width, id(short[0]): len(short[0])}
         raise Token("", odd[0].line, len(short[0]) + 1).error(
             f"the drawing is ragged: this row has {counts[id(odd)]} cells and line "

@@ -72,7 +72,10 @@ def _push(game: Game, rules: RulesRecord, unit: Unit, quarry: Cells, shunned: Ce
     goals = enemy_structures(game, unit)
     if meet(goals, reach(rules, unit)):
         return Action.ATTACK_STRUCTURE
-    target, radius = nearest(goals if is_empty(quarry) else quarry, unit.cell), rules.range[unit.kind]
+    target, radius = (
+        nearest(goals if is_empty(quarry) else quarry, unit.cell),
+        rules.range[unit.kind],
+    )
     if target == NOWHERE:
         target, radius = _home(game, unit), _GUARD_RADIUS
     return Action.WAIT if target == NOWHERE else approach(game, unit, target, radius, shunned)

@@ -29,15 +29,12 @@ FACT_NAMES = (
     "structure_row",
     "structure_column",
     "structure_nearness",
-    "structure_in_range",
     "enemy_row",
     "enemy_column",
     "enemy_nearness",
-    "enemy_in_range",
     "key_row",
     "key_column",
     "key_nearness",
-    "key_adjacent",
     "creep_row",
     "creep_column",
     "own_health",
@@ -72,9 +69,11 @@ def _direction(cells: int) -> float:
 
 
 @kernel
-def _sighting(offset: tuple[int, int], reach: int) -> tuple[float, float, float, float]:
-    nearness = max(1 - _span(offset) / (CENTRE_COLUMN + 2), 0.0)
-    return _direction(offset[0]), _direction(offset[1]), nearness, 1.0 * (_span(offset) <= reach)
+def _sighting(offset: tuple[int, int], reach: int) -> tuple[float, float, float]:
+    """Nearness is 1 within reach; beyond, it falls from below a half to 0 out of sight."""
+    span = _span(offset)
+    nearness = 1.0 if span <= reach else max(0.5 - 0.1 * (span - reach), 0.0)
+    return _direction(offset[0]), _direction(offset[1]), nearness
 
 
 @kernel

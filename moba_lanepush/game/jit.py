@@ -24,11 +24,15 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.extending.register_jitable(**INNER_OPTIONS)(function))
 
 
-def entry_kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls, and cache it where a folder is writable."""
-    # Numba watches only the defining file, so the cache's name covers the kernels called too.
-    function.__qualname__ += f"_{_SOURCES_DIGEST}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+def cached(compiled: Any) -> Any:
+    """Cache a Numba function on disk, unless no folder is writable."""
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
-    return cast(_Function, compiled)
+    return compiled
+
+
+def entry_kernel(function: _Function) -> _Function:
+    """Compile and cache a function that Python calls."""
+    # Numba watches only the defining file, so the cache's name covers the kernels called too.
+    function.__qualname__ += f"_{_SOURCES_DIGEST}"
+    return cast(_Function, cached(numba.njit(nogil=True, **_OPTIONS)(function)))

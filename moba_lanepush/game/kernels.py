@@ -62,7 +62,9 @@ def start_games(
         if chosen[index]:
             game = games[index]
             layout, left = draw_layout(game, layouts), attempts
-            while not (try_map(game, rules[0], layout, len(seats) > 0) and _seat(game, rules[0], seats)):
+            while not (
+                try_map(game, rules[0], layout, len(seats) > 0) and _seat(game, rules[0], seats)
+            ):
                 left -= 1
                 if left == 0:
                     return False
@@ -136,7 +138,9 @@ def write_maps(games: Any, maps: Any) -> None:
 
 
 @entry_kernel
-def write_opening_frames(games: Any, rules: Any, layouts: Any, annotations: int, frames: Any) -> int:
+def write_opening_frames(
+    games: Any, rules: Any, layouts: Any, annotations: int, frames: Any
+) -> int:
     """Fill `frames` with every avatar's view of new maps; return how many maps that took."""
     game, written, maps = games[0], 0, 0
     while written < len(frames):

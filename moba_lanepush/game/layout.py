@@ -149,3 +149,10 @@ def pack_mix(mix: Mix, rules: Rules, sides: set[Side]) -> NDArray[np.void]:
         else:
             _pack_groups(record, scenario)
     return layouts
+
+
+def describe_scenario(scenario: ScenarioLike) -> Any:
+    """Return a scenario or mix as JSON data that `scenario=` accepts."""
+    if isinstance(scenario, str):
+        return scenario
+    return [[dataclasses.asdict(choice), weight] for choice, weight in as_mix(scenario)]

@@ -6,7 +6,7 @@ from moba_lanepush.game.scenario import Group, Scenario
 def _lane(
     attacker_levels: tuple[int, int],
     defender_levels: tuple[int, int],
-    defender_creeps: int,
+    defender_creeps: int | tuple[int, int],
     opponent_bot: str,
     walls: tuple[int, int],
 ) -> Scenario:
@@ -33,9 +33,9 @@ def _lane(
 
 
 PRESETS = {
-    "lane": _lane((10, 14), (2, 6), 2, "rush", (3, 7)),
+    "lane": _lane((10, 14), (1, 5), (1, 2), "rush", (2, 6)),
     "lane-easy": _lane((14, 18), (1, 3), 1, "rush", (1, 3)),
-    "lane-hard": _lane((10, 14), (10, 14), 2, "expert", (5, 9)),
+    "lane-hard": _lane((10, 14), (8, 12), 2, "expert", (4, 8)),
     "scatter": Scenario(scatter=(10, 25)),
 }
 LANES = tuple(name for name in PRESETS if name.startswith("lane"))

@@ -22,7 +22,7 @@ from moba_lanepush.game.state import (
 )
 from moba_lanepush.game.vocabulary import MAP_COLUMNS, Kind, Outcome
 
-_FETCH, _KEY, _ADVANCE, _SIEGE = 0.5, 0.5, 0.5, 1.0  # the attackers' terms
+_FETCH, _KEY, _ADVANCE, _SIEGE = 1.0, 0.5, 1.5, 2.0  # the attackers' terms
 _ATTRITION, _UPKEEP = 1.0, 0.5  # the defenders'
 MAX_PROGRESS = _FETCH + _KEY + _ADVANCE + _SIEGE
 

@@ -65,7 +65,9 @@ def _key_multiplier(game: Game, rules: RulesRecord, unit: Unit) -> float:
     holders = key_carriers(game, avatars(game) & team_cells(game, unit.team))
     if is_empty(holders):
         return float(rules.keyless_multiplier)
-    return float(rules.key_multiplier) if meet(holders, within(unit.cell, rules.key_radius)) else 1.0
+    return (
+        float(rules.key_multiplier) if meet(holders, within(unit.cell, rules.key_radius)) else 1.0
+    )
 
 
 @kernel

@@ -111,6 +111,7 @@ STRUCTURES = (Kind.TOWER, Kind.BASE)
 WALKERS = (Kind.CREEP, *AVATARS)
 UNITS = (*WALKERS, *STRUCTURES)
 MORTALS = (Kind.BREAKABLE_WALL, *UNITS)
+BOT_NAMES = tuple(bot.name.lower() for bot in Bot)
 WINNING_OUTCOMES = (Outcome.STRUCTURE_FELL, Outcome.ATTACKERS_DEAD)  # by side
 
 _Member = TypeVar("_Member", bound=IntEnum)
