@@ -1,0 +1,176 @@
+"""Loading a saved encoder, and running it on ONNX Runtime without torch."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from moba_lanepush.game.frames import as_frames
+from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
+from moba_lanepush.storage import PathLike, read_checked, read_record
+
+SHIPPED = Path(__file__).parent / "pretrained" / "encoders"
+DEFAULT_ENCODER = "plain"
+EMBEDDING_BOUND = 8.0
+SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
+ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
+# Frames a run: few enough that a layer's activations stay in the cache.
+_CHUNK = 64
+
+
+class Graph:
+    """An ONNX graph that runs on one thread, starts on first use, and pickles as its bytes."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes]]:
+        return Graph, (self.content,)
+
+    @functools.cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a thread pool would not survive a fork
+        return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
+
+    def run(self, output: str, batch: Floats, shape: tuple[int, ...]) -> Floats:
+        if 0 < len(batch) <= _CHUNK:
+            whole: Floats = self._session.run([output], {"input": batch})[0]
+            return whole
+        results = np.empty((len(batch), *shape), np.float32)
+        for start in range(0, len(batch), _CHUNK):
+            chunk = slice(start, start + _CHUNK)
+            results[chunk] = self.run(output, batch[chunk], shape)
+        return results
+
+
+class Encoder:
+    """Anything that turns frames into `size` numbers.
+
+    Attributes:
+        size: The length of an embedding.
+        feature_names: The facts that the first dimensions are tied to, if any.
+        source: What to pass as `encoder=` to get this one again.
+    """
+
+    bound = float(np.finfo(np.float32).max)
+    feature_names: tuple[str, ...] = ()
+
+    def __init__(self, function: Callable[[Floats], ArrayLike]) -> None:
+        self.source: Any = function
+        self._function = function
+        probe = np.asarray(function(np.zeros((2, *FRAME_SHAPE), np.float32)))
+        if probe.ndim != 2 or len(probe) != 2 or not probe.size:
+            raise ValueError(
+                f"an encoder maps (N, 7, 9, 5) to (N, d), but {function!r} mapped 2 frames "
+                f"to shape {probe.shape}"
+            )
+        self.size: int = probe.shape[1]
+
+    def _encode_batch(self, frames: Floats) -> Floats:
+        return np.array(self._function(frames), np.float32)
+
+    def encode(self, frames: ArrayLike) -> Floats:
+        """Embed one (7, 9, 5) frame, a batch of them, or a whole dataset."""
+        if hasattr(frames, "iter_shards"):
+            return np.concatenate([self.encode(shard) for shard in frames.iter_shards()])
+        array = as_frames(frames)
+        embeddings = self._encode_batch(array.reshape(-1, *FRAME_SHAPE))
+        return embeddings.reshape(*array.shape[:-3], self.size)
+
+    __call__ = encode
+
+    def decode(self, embeddings: ArrayLike, snap: bool = False) -> Floats:
+        """Rebuild frames from embeddings alone: their mean, or with `snap` the likeliest valid."""
+        raise ValueError(f"the encoder {self.source!r} has no decoder")
+
+    def space(self) -> spaces.Box:
+        """Return a new space that holds this encoder's embeddings."""
+        return spaces.Box(-self.bound, self.bound, (self.size,), np.float32)
+
+
+class SavedEncoder(Encoder):
+    """An encoder read from a folder.
+
+    Attributes:
+        folder: Where it was read from.
+        settings: Its JSON record: objective, training data, measures.
+        embedding_space: The hash that encoders with interchangeable embeddings share.
+        digest: The hash of its weights.
+    """
+
+    def __init__(self, folder: Path, source: str) -> None:
+        self.folder, self.source = folder, source
+        self.settings = read_record(folder / SETTINGS, "encoder")
+        self.size = self.settings["embedding_size"]
+        self.bound = self.settings["embedding_bound"]
+        self.feature_names = tuple(self.settings["feature_names"])
+        self.embedding_space: str = self.settings["embedding_space"]
+        self.digest: str = self.settings["checksums"][WEIGHTS]
+        self._encoder = Graph(self.read(ENCODER_GRAPH))
+        has_decoder = DECODER_GRAPH in self.settings["checksums"]
+        self._decoder = Graph(self.read(DECODER_GRAPH)) if has_decoder else None
+
+    def __repr__(self) -> str:
+        return f"load_encoder({self.source!r})"
+
+    def read(self, name: str) -> bytes:
+        """Return one of the encoder's files, verified."""
+        return read_checked(self.folder / name, self.settings["checksums"][name])
+
+    def _encode_batch(self, frames: Floats) -> Floats:
+        return self._encoder.run("embeddings", frames, (self.size,))
+
+    def decode(self, embeddings: ArrayLike, snap: bool = False) -> Floats:
+        """Rebuild frames from embeddings alone: their mean, or with `snap` the likeliest valid."""
+        if self._decoder is None:
+            return super().decode(embeddings, snap)
+        array = np.asarray(embeddings, np.float32)
+        if array.shape[-1:] != (self.size,):
+            raise ValueError(
+                f"expected embeddings of shape ({self.size},) or (N, {self.size}), "
+                f"not {array.shape}"
+            )
+        batch = array.reshape(-1, self.size)
+        frames = self._decoder.run("snapped" if snap else "mean", batch, FRAME_SHAPE)
+        return frames.reshape(*array.shape[:-1], *FRAME_SHAPE)
+
+
+EncoderLike: TypeAlias = PathLike | Encoder | Callable[[Floats], ArrayLike] | None
+
+
+def shipped_encoders() -> list[str]:
+    """Return the names of the encoders inside the package."""
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{SETTINGS}"))
+
+
+def load_saved_encoder(encoder: PathLike | Encoder | None = None) -> SavedEncoder:
+    """Return the encoder with this shipped name or in this folder; by default, the default."""
+    if isinstance(encoder, SavedEncoder):
+        return encoder
+    encoder = DEFAULT_ENCODER if encoder is None else encoder
+    if isinstance(encoder, str) and encoder in shipped_encoders():
+        return SavedEncoder(SHIPPED / encoder, encoder)
+    if not isinstance(encoder, str | os.PathLike) or not Path(encoder).is_dir():
+        raise ValueError(
+            f"unknown encoder {encoder!r}; choose from {', '.join(shipped_encoders())}, "
+            "or give the folder of a saved encoder"
+        )
+    folder = Path(encoder).resolve()
+    if (folder / "encoder" / SETTINGS).is_file():  # an agent
+        folder /= "encoder"
+    return SavedEncoder(folder, str(folder))
+
+
+def load_encoder(encoder: EncoderLike = None) -> Encoder:
+    """Return a shipped or saved encoder, or wrap any function from (N, 7, 9, 5) to (N, d)."""
+    if isinstance(encoder, Encoder):
+        return encoder
+    return Encoder(encoder) if callable(encoder) else load_saved_encoder(encoder)

@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo adapters over a batch of games. No rule lives here."""

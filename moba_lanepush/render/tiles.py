@@ -1,0 +1,104 @@
+"""The picture of one cell."""
+
+import functools
+
+import pygame
+from pygame import draw
+
+from moba_lanepush.game.vocabulary import AVATARS, GLYPHS, NEUTRAL, Kind
+from moba_lanepush.render import theme
+from moba_lanepush.render.theme import Colour, write
+
+_SIDE = 120  # tiles are drawn this large, then shrunk, which smooths their edges
+_MIDDLE = (60, 54)
+_OUTLINES = {
+    Kind.TOWER: [
+        *[(20, 6), (38, 6), (38, 20), (51, 20), (51, 6), (69, 6), (69, 20), (82, 20), (82, 6)],
+        *[(100, 6), (100, 40), (90, 46), (96, 100), (24, 100), (30, 46), (20, 40)],
+    ],
+    Kind.BASE: [(60, 2), (116, 46), (104, 46), (104, 100), (16, 100), (16, 46), (4, 46)],
+}
+_BOLT = [(72, 14), (32, 68), (56, 68), (46, 106), (90, 50), (64, 50)]
+
+
+def _key(tile: pygame.Surface, x: int, y: int, scale: float) -> None:
+    for colour, rim in ((theme.INK, 5), (theme.GOLD, 0)):
+        draw.circle(tile, colour, (x - 22 * scale, y), 19 * scale + rim)
+        for left, top, width, height in ((-10, -6, 54, 12), (18, 0, 9, 22), (35, 0, 9, 22)):
+            part = pygame.FRect(x + left * scale, y + top * scale, width * scale, height * scale)
+            draw.rect(tile, colour, part.inflate(2 * rim, 2 * rim))
+    draw.circle(tile, theme.INK, (x - 22 * scale, y), 7 * scale)
+
+
+def _ground(tile: pygame.Surface, kind: Kind) -> None:
+    if kind == Kind.WALL:
+        draw.rect(tile, theme.STONE, (4, 4, 112, 112), border_radius=8)
+    elif kind == Kind.BREAKABLE_WALL:
+        draw.rect(tile, theme.BRICK, (4, 4, 112, 96), border_radius=8)
+        crack = [(66, 4), (48, 34), (74, 56), (52, 78), (62, 100)]
+        draw.lines(tile, theme.INK, False, crack, 8)
+        draw.line(tile, theme.INK, (74, 56), (106, 48), 6)
+    elif kind == Kind.BUSH:
+        for centre in ((32, 76), (88, 76), (42, 38), (80, 38), (60, 82)):
+            draw.circle(tile, theme.LEAF, centre, 30)
+    elif kind == Kind.MEDICINE:
+        draw.rect(tile, theme.WHITE, (47, 24, 26, 72), border_radius=5)
+        draw.rect(tile, theme.WHITE, (24, 47, 72, 26), border_radius=5)
+    elif kind == Kind.ADRENALINE:
+        draw.polygon(tile, theme.VIOLET, _BOLT)
+    elif kind == Kind.KEY:
+        _key(tile, 60, 56, 1.05)
+
+
+def _body(tile: pygame.Surface, team: int, radius: int) -> None:
+    """Teams differ in shape too: team 1 is round, team 2 square, neutrals are diamonds."""
+    (x, y), colour = _MIDDLE, theme.TEAMS[team]
+    if team == NEUTRAL:
+        tip = radius * 1.25
+        draw.polygon(tile, colour, [(x, y - tip), (x + tip, y), (x, y + tip), (x - tip, y)])
+    else:
+        square = pygame.Rect(x - radius, y - radius, 2 * radius, 2 * radius)
+        draw.rect(tile, colour, square, border_radius=radius if team == 1 else 7)
+
+
+def _shrunk(tile: pygame.Surface, size: int) -> pygame.Surface:
+    return pygame.transform.smoothscale(tile, (size, size))
+
+
+def _blank(colour: Colour) -> pygame.Surface:
+    tile = pygame.Surface((_SIDE, _SIDE), pygame.SRCALPHA)
+    tile.fill((*colour, 0))
+    return tile
+
+
+@functools.lru_cache(maxsize=4096)
+def figure(kind: Kind, team: int, level: int, has_key: bool, size: int) -> pygame.Surface:
+    """Return an object with its level and key, on a transparent square."""
+    tile = _blank(theme.FLOOR)
+    if kind in _OUTLINES:
+        draw.polygon(tile, theme.TEAMS[team], _OUTLINES[kind])
+        write(tile, GLYPHS[kind], 72, theme.INK, center=(60, 70))
+    elif kind in AVATARS:
+        _body(tile, team, 46)
+        write(tile, GLYPHS[kind], 96, theme.INK, center=(58, 59))
+    elif kind == Kind.CREEP:
+        _body(tile, team, 28)
+    else:
+        _ground(tile, kind)
+    if level:
+        digits = theme.lettering(str(level), 52, theme.WHITE)
+        place = digits.get_rect(bottomright=(118, 106))
+        draw.rect(tile, theme.INK, place.inflate(4, -2).move(0, -2), border_radius=8)
+        tile.blit(digits, place)
+    if has_key:
+        _key(tile, 32, 17, 0.68)
+    return _shrunk(tile, size)
+
+
+def draw_health(surface: pygame.Surface, cell: pygame.Rect, share: float) -> None:
+    """Draw a bar along the foot of a cell."""
+    height, margin = max(cell.height // 9, 1), max(cell.width // 12, 1)
+    bar = pygame.Rect(cell.left + margin, cell.bottom - height - 1, cell.width - 2 * margin, height)
+    surface.fill(theme.INK, bar)
+    bar.width = max(round(bar.width * min(share, 1)), 1)
+    surface.fill(theme.WHITE, bar)
