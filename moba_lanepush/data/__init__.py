@@ -1,0 +1,1 @@
+"""Datasets of frames, and demonstrations."""

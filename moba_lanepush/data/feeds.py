@@ -1,0 +1,95 @@
+"""Training data as numbered, shuffled pools, so that a run can resume at any update."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from moba_lanepush.data.generate import new_frames, write_opening_frames, write_played_frames
+from moba_lanepush.data.shards import FrameDataset
+from moba_lanepush.envs.vector import LanePushVectorEnv
+from moba_lanepush.game.layout import ScenarioLike, as_mix
+from moba_lanepush.game.presets import LANES
+from moba_lanepush.game.scenario import Scenario
+from moba_lanepush.game.seeds import training_seed
+from moba_lanepush.game.vocabulary import AVATARS, Floats
+
+Pools: TypeAlias = Callable[[int], Floats]
+
+POOL_FRAMES = 32_000
+ALL_SCENARIOS = ("scatter", *LANES)
+# Bots, and how often each acts at random instead.
+_SKILLS = (("expert", 0.05), ("expert", 0.4), ("rush", 0.2), ("random", 0.0))
+# An aimless agent would otherwise fill the data with a map that everyone else has left.
+_LONGEST_GAME = 80
+_FRAMES_A_SLOT = 125
+_SHARDS_A_POOL = 8
+
+
+def _has_defenders(scenario: Scenario) -> bool:
+    return scenario.scatter is not None or any(group.most(AVATARS) for group in scenario.defenders)
+
+
+def write_varied_play(frames: Floats, env_seed: int, scenarios: ScenarioLike = LANES) -> None:
+    """Fill `frames` with equal shares of each side's games at each skill."""
+    mix = as_mix(scenarios)
+    defended = [(scenario, weight) for scenario, weight in mix if _has_defenders(scenario)]
+    sides = {"attackers": mix} | ({"defenders": defended} if defended else {})
+    players = [(side, *skill) for side in sides for skill in _SKILLS]
+    for share, (side, bot, noise) in zip(
+        np.array_split(frames, len(players)), players, strict=True
+    ):
+        slots = len(share) // _FRAMES_A_SLOT + 1
+        env = LanePushVectorEnv(
+            slots, sides[side], side, max_episode_steps=_LONGEST_GAME, autoreset_mode="SameStep"
+        )
+        write_played_frames(share, env_seed, env, bot, noise)
+        env_seed += slots
+
+
+def generated_pools(scenarios: Sequence[ScenarioLike], seed: int) -> Pools:
+    """Return endless new frames: half of scattered maps, half of the other scenarios, played."""
+    mix = as_mix(scenarios)
+    scattered = [entry for entry in mix if entry[0].scatter is not None]
+    played = [entry for entry in mix if entry[0].scatter is None]
+    split = POOL_FRAMES * bool(scattered) // (bool(scattered) + bool(played))
+
+    def pool(index: int) -> Floats:
+        frames, env_seed = new_frames(POOL_FRAMES), training_seed(seed, "pool", index)
+        if scattered:
+            write_opening_frames(frames[:split], env_seed, scattered, annotations=1)
+        if played:
+            write_varied_play(frames[split:], env_seed + 1, played)
+        return frames[np.random.default_rng(env_seed).permutation(POOL_FRAMES)]
+
+    return pool
+
+
+def dataset_pools(dataset: FrameDataset, seed: int) -> Pools:
+    """Return a dataset's frames, epoch after epoch, a few shards at a time."""
+    count = len(dataset.shards)
+    pools_an_epoch = -(-count // _SHARDS_A_POOL)
+
+    def pool(index: int) -> Floats:
+        epoch, part = divmod(index, pools_an_epoch)
+        order = np.random.default_rng(training_seed(seed, "epoch", epoch)).permutation(count)
+        shards = np.array_split(order, pools_an_epoch)[part]
+        frames = np.concatenate([dataset.read_shard(shard) for shard in shards])
+        shuffled = np.random.default_rng(training_seed(seed, "pool", index)).permutation(
+            len(frames)
+        )
+        return frames[shuffled]
+
+    return pool
+
+
+def batches(
+    pools: Pools, size: int, start: tuple[int, int]
+) -> Iterator[tuple[Floats, tuple[int, int]]]:
+    """Yield batches from a (pool, offset) place on, each with the place after it."""
+    index, offset = start
+    while True:
+        pool = pools(index)
+        for first in range(offset, len(pool), size):
+            yield pool[first : first + size], (index, first + size)
+        index, offset = index + 1, 0

@@ -1,0 +1,68 @@
+"""How much of a frame an embedding keeps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from moba_lanepush.data.feeds import write_varied_play
+from moba_lanepush.data.generate import new_frames, write_opening_frames
+from moba_lanepush.encoder import Encoder
+from moba_lanepush.game.seeds import FIRST_TEST_SEED
+from moba_lanepush.game.vocabulary import (
+    CENTRE_COLUMN,
+    CENTRE_ROW,
+    CHANNEL_SCALES,
+    Channel,
+    Floats,
+)
+
+TEST_FRAMES = 32_000
+_DISCRETE = [Channel.OBJECT, Channel.TOWER_KEY, Channel.ALLIANCE]
+
+
+class Fidelity(NamedTuple):
+    """The measures of one set of frames.
+
+    Attributes:
+        mse: The mean squared error of the mean decoding.
+        relative_error: That, divided by the error of always answering the mean frame.
+        exact_objects: Of the cells but the centre that are not void in the frame or in its
+            snapped decoding, the share whose kind, alliance and key are all right.
+    """
+
+    mse: float
+    relative_error: float
+    exact_objects: float
+
+    def __str__(self) -> str:
+        return (
+            f"MSE {self.mse:.6f}, relative error {self.relative_error:.2%}, "
+            f"exact objects {self.exact_objects:.2%}"
+        )
+
+
+def fidelity(frames: Floats, mean: Floats, snapped: Floats) -> Fidelity:
+    """Compare frames with their mean and snapped decodings."""
+    mse = float(np.mean(np.square(mean - frames), dtype=np.float64))
+    scales = np.array(CHANNEL_SCALES, np.float32)[_DISCRETE]
+    truth, guess = (np.rint(each[..., _DISCRETE] * scales) for each in (frames, snapped))
+    counted = (truth[..., 0] != 0) | (guess[..., 0] != 0)
+    counted[:, CENTRE_ROW, CENTRE_COLUMN] = False
+    exact = float((truth == guess).all(-1)[counted].mean())
+    return Fidelity(mse, mse / float(frames.var(0, dtype=np.float64).mean()), exact)
+
+
+def measure_encoder(encoder: Encoder, frames: Floats) -> Fidelity:
+    """Measure an encoder and its decoder on these frames."""
+    embeddings = encoder.encode(frames)
+    return fidelity(frames, encoder.decode(embeddings), encoder.decode(embeddings, snap=True))
+
+
+def held_out_frames(
+    count: int = TEST_FRAMES, first_seed: int = FIRST_TEST_SEED
+) -> dict[str, Floats]:
+    """Return `scatter` and `played` frames from seeds that training never draws."""
+    frames = {"scatter": new_frames(count), "played": new_frames(count)}
+    write_opening_frames(frames["scatter"], first_seed, "scatter")
+    write_varied_play(frames["played"], first_seed + 1)
+    return frames

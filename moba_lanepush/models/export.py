@@ -1,0 +1,165 @@
+"""Saving an encoder as a folder, with ONNX graphs exported from the torch model, and loading it."""
+
+import contextlib
+import copy
+import dataclasses
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from moba_lanepush.data.generate import generate_frames
+from moba_lanepush.encoder import (
+    DECODER_GRAPH,
+    EMBEDDING_BOUND,
+    ENCODER_GRAPH,
+    SETTINGS,
+    WEIGHTS,
+    Encoder,
+    Graph,
+    SavedEncoder,
+    load_saved_encoder,
+)
+from moba_lanepush.models.attention import AttentionFactory
+from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
+from moba_lanepush.storage import PathLike, checksum, creating, write_bytes, write_record
+
+_OPSET = 19  # the first with DeformConv
+
+
+class _FromFrames(nn.Module):
+    def __init__(self, encoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, input: Tensor) -> Tensor:
+        embeddings: Tensor = self.encoder(input.movedim(-1, 1))
+        return embeddings.flatten(1)
+
+
+class _ToFrames(nn.Module):
+    def __init__(self, model: ConvA2E) -> None:
+        super().__init__()
+        self.decoder, self.objective = model.decoder, model.objective
+
+    def forward(self, input: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.decoder(input)
+        return self.objective.mean(outputs), self.objective.snapped(outputs)
+
+
+def weight_bytes(tensors: Mapping[str, Tensor]) -> bytes:
+    """Return tensors as a safetensors file."""
+    dense = torch.contiguous_format
+    return safetensors.torch.save(
+        {name: each.detach().cpu().clone(memory_format=dense) for name, each in tensors.items()}
+    )
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter warns of its own internals, which users can do nothing about."""
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def _graph_bytes(module: nn.Module, example: Tensor, outputs: list[str]) -> bytes:
+    import onnx_ir.passes.common
+
+    with _quietly():
+        program = torch.onnx.export(
+            module.eval(),
+            (example,),
+            input_names=["input"],
+            output_names=outputs,
+            dynamic_shapes=({0: "batch"},),
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    # The metadata holds stack traces, with paths of the machine that exported the graph.
+    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)
+    return bytes(program.model_proto.SerializeToString())
+
+
+def _require_faithful(graph: bytes, frames: Tensor, embeddings: Tensor) -> None:
+    exported = Graph(graph).run("embeddings", frames.numpy(), embeddings.shape[1:])
+    if not np.allclose(exported, embeddings.numpy(), rtol=1e-3, atol=1e-3):
+        raise ValueError(
+            "the exported graph and the module disagree; in evaluation mode a frame's embedding "
+            "must be finite, and depend on neither its batch nor chance"
+        )
+
+
+def write_encoder(model: nn.Module, folder: Path, notes: Mapping[str, Any]) -> None:
+    """Write an encoder's files into a folder. The settings come last, and mark it finished."""
+    model = copy.deepcopy(model).cpu().eval()
+    encoder = _FromFrames(model.encoder if isinstance(model, ConvA2E) else model)
+    frames = torch.from_numpy(generate_frames(256))
+    with torch.no_grad():
+        embeddings = encoder(frames)
+    files = {
+        WEIGHTS: weight_bytes(model.state_dict()),
+        ENCODER_GRAPH: _graph_bytes(encoder, frames[:3], ["embeddings"]),
+    }
+    _require_faithful(files[ENCODER_GRAPH], frames, embeddings)
+    settings: dict[str, Any] = {
+        "architecture": None,
+        "embedding_size": embeddings.shape[1],
+        "embedding_bound": Encoder.bound,
+        "embedding_space": checksum(files[WEIGHTS] + files[ENCODER_GRAPH]),
+        "feature_names": [],
+    }
+    if isinstance(model, ConvA2E):
+        files[DECODER_GRAPH] = _graph_bytes(_ToFrames(model), embeddings[:3], ["mean", "snapped"])
+        settings |= {
+            "architecture": dataclasses.asdict(model.architecture),
+            "embedding_bound": EMBEDDING_BOUND,
+            "embedding_space": checksum(weight_bytes(model.decoder.state_dict())),
+            "feature_names": model.objective.feature_names,
+        }
+    for name, content in files.items():
+        write_bytes(folder / name, content)
+    checksums = {name: checksum(content) for name, content in files.items()}
+    write_record(folder / SETTINGS, "encoder", {**settings, **notes, "checksums": checksums})
+
+
+def save_encoder(model: nn.Module, folder: PathLike) -> SavedEncoder:
+    """Save a Conv_A²E, or any module from (N, 5, 7, 9) to (N, d), to a new folder.
+
+    The result runs without torch and without the module's class.
+    """
+    with creating(folder) as draft:
+        draft.mkdir()
+        write_encoder(model, draft, {})
+    return load_saved_encoder(Path(folder))
+
+
+def load_model(
+    encoder: PathLike | Encoder | None = None, attention: AttentionFactory | None = None
+) -> ConvA2E:
+    """Return a shipped or saved Conv_A²E as trainable modules, in evaluation mode.
+
+    One that was trained with your own attention block needs the same factory again.
+    """
+    saved = load_saved_encoder(encoder)
+    if saved.settings["architecture"] is None:
+        raise ValueError(
+            f"{saved.folder} holds your own module, not a Conv_A²E; build it and fill it with "
+            f"safetensors.torch.load_model(module, '{saved.folder / WEIGHTS}')"
+        )
+    with torch.random.fork_rng([]):  # loading should not move the caller's random stream
+        model = ConvA2E(Architecture(**saved.settings["architecture"]), attention)
+    model.load_state_dict(safetensors.torch.load(saved.read(WEIGHTS)))
+    return model.eval()

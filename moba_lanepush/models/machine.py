@@ -1,0 +1,41 @@
+"""Choosing where and how torch computes."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from moba_lanepush.game.checks import whole_number
+
+
+def choose_device(name: str) -> torch.device:
+    """Return the named device; `auto` is CUDA where there is one."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name.partition(":")[0] not in ("cpu", "cuda"):
+        raise ValueError(f"unknown device {name!r}; choose from auto, cpu, cuda, cuda:N")
+    if name != "cpu" and not torch.cuda.is_available():
+        raise ValueError(f"torch finds no CUDA device for {name!r}; choose cpu")
+    return torch.device(name)
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """Is this a CPU with bfloat16 instructions? Small models gain nothing from them on a GPU."""
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextlib.contextmanager
+def training_process(threads: int | None, seed: int) -> Iterator[None]:
+    """Seed torch and set its threads for a run, and put both back afterwards."""
+    # Freeing one large block teaches glibc to keep such memory, instead of handing it to the
+    # system and faulting it in again at every update.
+    np.empty(31 << 20, np.uint8)
+    before = torch.get_num_threads()
+    torch.set_num_threads(before if threads is None else whole_number("threads", threads, 1, 1024))
+    try:
+        with torch.random.fork_rng([]):
+            torch.manual_seed(whole_number("seed", seed, 0, 2**32 - 1))
+            yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,49 @@
+"""How each objective is optimised."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import nn
+from torch.optim import Optimizer
+
+_WARM_UP_UPDATES, _DECAY_SHARE = 100, 0.7
+
+
+class Recipe(NamedTuple):
+    """An objective's defaults.
+
+    Attributes:
+        optimisers: Builds the optimisers of a model, given a learning rate.
+        schedule: The learning rate's factor, given an update's number and how many there are.
+    """
+
+    batch_size: int
+    learning_rate: float
+    gradient_limit: float | None
+    optimisers: Callable[[nn.Module, float], list[Optimizer]]
+    schedule: Callable[[int, int], float]
+
+
+def _adam(model: nn.Module, rate: float) -> list[Optimizer]:
+    return [torch.optim.Adam(model.parameters(), rate, fused=True)]
+
+
+def _muon_and_adam(model: nn.Module, rate: float) -> list[Optimizer]:
+    """Muon, which takes only matrices, needs fewer frames than Adam does."""
+    matrices = [parameter for parameter in model.parameters() if parameter.ndim == 2]
+    others = [parameter for parameter in model.parameters() if parameter.ndim != 2]
+    return [
+        torch.optim.Muon(matrices, rate, 0.01, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(others, rate / 2, betas=(0.9, 0.98), fused=True),
+    ]
+
+
+def _trapezium(update: int, updates: int) -> float:
+    return min(1, (update + 1) / _WARM_UP_UPDATES, (1 - update / updates) / _DECAY_SHARE)
+
+
+RECIPES = {
+    "control": Recipe(500, 0.008, 5.0, _muon_and_adam, _trapezium),
+    "mse": Recipe(125, 0.0015, None, _adam, lambda update, updates: 1.0),  # the paper's
+}

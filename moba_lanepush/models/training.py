@@ -1,0 +1,150 @@
+"""Training a Conv_A²E, resumably."""
+
+import dataclasses
+import itertools
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from moba_lanepush.data.feeds import ALL_SCENARIOS, Pools, batches, dataset_pools, generated_pools
+from moba_lanepush.data.shards import FrameDataset, load_dataset
+from moba_lanepush.encoder import SETTINGS, SavedEncoder, load_saved_encoder
+from moba_lanepush.game.checks import real_number, whole_number
+from moba_lanepush.game.layout import ScenarioLike, describe_scenario
+from moba_lanepush.models.attention import AttentionFactory
+from moba_lanepush.models.checkpoints import (
+    CHECKPOINT,
+    CHECKPOINT_SECONDS,
+    load_checkpoint,
+    save_checkpoint,
+)
+from moba_lanepush.models.conv_a2e import CUSTOM, Architecture, ConvA2E
+from moba_lanepush.models.export import write_encoder
+from moba_lanepush.models.machine import choose_device, has_fast_bfloat16, training_process
+from moba_lanepush.models.recipes import RECIPES, Recipe
+from moba_lanepush.storage import PathLike, checksum, job_folder
+
+DEFAULT_UPDATES = 8_000
+
+
+def fit(
+    model: ConvA2E, pools: Pools, recipe: Recipe, updates: int, folder: Path, progress: bool
+) -> float:
+    """Train in place, from the folder's checkpoint if it has one; return the seconds in all."""
+    device = next(model.parameters()).device
+    optimisers = recipe.optimisers(model, recipe.learning_rate)
+    state = load_checkpoint(folder, model, optimisers) or {"done": 0, "place": (0, 0), "seconds": 0}
+    feed = itertools.islice(
+        batches(pools, recipe.batch_size, state["place"]), updates - state["done"]
+    )
+    saved = time.monotonic()
+    began, halved = saved - state["seconds"], has_fast_bfloat16(device)
+    model.train()
+    with tqdm(feed, "updates", updates, initial=state["done"], disable=not progress) as bar:
+        for update, (frames, place) in enumerate(bar, state["done"]):
+            with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+                loss = model.loss(torch.from_numpy(frames).to(device).movedim(-1, 1))
+            if not math.isfinite(value := loss.item()):
+                raise ValueError(f"the loss is {value} at update {update}; lower the learning rate")
+            model.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            if recipe.gradient_limit:
+                torch.nn.utils.clip_grad_norm_(
+                    model.parameters(), recipe.gradient_limit, foreach=True
+                )
+            for optimiser in optimisers:
+                rate = optimiser.defaults["lr"] * recipe.schedule(update, updates)
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+            bar.set_postfix(loss=value, refresh=False)
+            if (now := time.monotonic()) - saved > CHECKPOINT_SECONDS or update + 1 == updates:
+                state, saved = {"done": update + 1, "place": place, "seconds": now - began}, now
+                save_checkpoint(folder, model, optimisers, state)
+    model.eval()
+    return float(state["seconds"])
+
+
+def _training_data(
+    data: PathLike | FrameDataset | None, scenarios: Sequence[ScenarioLike] | None, seed: int
+) -> tuple[Pools, dict[str, Any]]:
+    if data is None:
+        chosen = ALL_SCENARIOS if scenarios is None else scenarios
+        listed = list(chosen) if isinstance(chosen, list | tuple) else [chosen]
+        return generated_pools(listed, seed), {"scenarios": list(map(describe_scenario, listed))}
+    if scenarios is not None:
+        raise ValueError(
+            "scenarios chooses what the generator draws, so it cannot go with a dataset"
+        )
+    dataset = data if isinstance(data, FrameDataset) else load_dataset(data)
+    digest = checksum("".join(shard["sha256"] for shard in dataset.shards).encode())
+    described = {"dataset": dataset.manifest["settings"], "frames": len(dataset), "sha256": digest}
+    return dataset_pools(dataset, seed), described
+
+
+def train_encoder(
+    out: PathLike,
+    attention: str | AttentionFactory = "plain",
+    objective: str = "control",
+    *,
+    data: PathLike | FrameDataset | None = None,
+    scenarios: Sequence[ScenarioLike] | None = None,
+    embedding: tuple[int, int, int] = Architecture.embedding,
+    refinements: int = Architecture.refinements,
+    updates: int = DEFAULT_UPDATES,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    threads: int | None = None,
+    progress: bool = True,
+) -> SavedEncoder:
+    """Train a Conv_A²E in the folder `out`, and return it. The same call resumes a stopped run.
+
+    Args:
+        out: A new folder, which `load_encoder` then opens.
+        attention: A variant's name, or a function from a channel count to your own block.
+        objective: `"control"`, or the paper's `"mse"`.
+        data: A dataset. Without one, every frame is new from the generator.
+        scenarios: What the generator draws: scattered maps as they start, the others played.
+        embedding: The embedding's rows, columns and channels.
+        refinements: The decoder's steps.
+        updates: How many batches to learn from.
+        batch_size: Frames in a batch; by default the objective's own.
+        learning_rate: By default the objective's own.
+        seed: Decides the initial weights and the data.
+        device: `auto`, `cpu` or `cuda`.
+        threads: CPU threads; by default torch's own choice.
+        progress: Whether to show a bar.
+    """
+    name, block = (CUSTOM, attention) if callable(attention) else (attention, None)
+    architecture = Architecture(name, objective, embedding, refinements)
+    recipe = RECIPES[objective]
+    if batch_size is not None:
+        recipe = recipe._replace(batch_size=whole_number("batch_size", batch_size, 2, 32_000))
+    if learning_rate is not None:
+        recipe = recipe._replace(learning_rate=real_number("learning_rate", learning_rate, 1e-9, 1))
+    pools, described = _training_data(data, scenarios, seed)
+    with training_process(threads, seed):
+        model = ConvA2E(architecture, block)
+        model.to(choose_device(device))
+        training = {
+            "data": described,
+            "updates": whole_number("updates", updates, 1),
+            "batch_size": recipe.batch_size,
+            "learning_rate": recipe.learning_rate,
+            "seed": seed,
+        }
+        job = dataclasses.asdict(architecture) | training
+        if block is not None:
+            job["block"] = repr(model.encoder.blocks[0].attention)
+        with job_folder(out, "encoder training", job) as folder:
+            if not (folder / SETTINGS).exists():
+                seconds = fit(model, pools, recipe, updates, folder, progress)
+                write_encoder(model, folder, {"training": training | {"seconds": round(seconds)}})
+            (folder / CHECKPOINT).unlink(missing_ok=True)
+    return load_saved_encoder(Path(out))
