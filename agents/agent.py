@@ -1,0 +1,141 @@
+"""A trained policy with its encoder, stored as JSON and safetensors."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+from stable_baselines3.common.policies import ActorCriticPolicy
+
+from moba_lanepush.agents.networks import policy_arguments
+from moba_lanepush.encoder import SETTINGS, Encoder, EncoderLike, SavedEncoder, load_encoder
+from moba_lanepush.envs.common import frame_space
+from moba_lanepush.game.frames import as_frames
+from moba_lanepush.game.vocabulary import ACTION_COUNT, FRAME_SHAPE
+from moba_lanepush.models.export import weight_bytes
+from moba_lanepush.storage import (
+    PathLike,
+    checksum,
+    read_checked,
+    read_record,
+    write_bytes,
+    write_record,
+)
+
+AGENT_SETTINGS, _POLICY, _ENCODER = "agent.json", "policy.safetensors", "encoder"
+RAW, _FUNCTION = "raw", "function"
+
+
+def embedding_space_of(encoder: Encoder | None) -> str:
+    """Return what an agent records of its observations."""
+    if isinstance(encoder, SavedEncoder):
+        return encoder.embedding_space
+    return RAW if encoder is None else _FUNCTION
+
+
+class Agent:
+    """Turns frames into actions.
+
+    Attributes:
+        encoder: What it applies to frames first, or `None` if it reads them raw.
+        settings: How it was trained.
+        masked: Whether it was trained with action masks, and so needs them.
+        greedy: Whether it takes its likeliest action instead of drawing one.
+    """
+
+    def __init__(
+        self,
+        weights: Mapping[str, torch.Tensor],
+        encoder: Encoder | None,
+        settings: Mapping[str, Any],
+    ) -> None:
+        self.encoder, self.settings = encoder, dict(settings)
+        self.masked: bool = settings["masks"]
+        self.greedy = False
+        self._chance = np.random.default_rng()
+        with torch.random.fork_rng([]):  # building a network should not move the caller's stream
+            self._policy = ActorCriticPolicy(
+                frame_space() if encoder is None else encoder.space(),
+                spaces.Discrete(ACTION_COUNT),
+                lambda _: 0.0,
+                ortho_init=False,
+                optimizer_class=_no_optimiser,  # type: ignore[arg-type]
+                **policy_arguments(settings["network"]),
+            )
+        self._policy.load_state_dict(weights)
+
+    def __repr__(self) -> str:
+        weights = checksum(weight_bytes(self._policy.state_dict()))
+        return f"<Agent {weights[:12]}, trained on {self.settings['steps']:,} steps>"
+
+    def seed(self, seed: int) -> None:
+        """Make the actions that it draws from now on repeatable."""
+        self._chance = np.random.default_rng(seed)
+
+    def act(
+        self, frames: ArrayLike, masks: ArrayLike | None = None, greedy: bool | None = None
+    ) -> Any:
+        """Return an action for one frame, or an array of actions for a batch."""
+        array = as_frames(frames)
+        if self.masked and masks is None:
+            raise ValueError("this agent needs masks: act(frames, env.unwrapped.action_masks())")
+        batch = array.reshape(-1, *FRAME_SHAPE)
+        seen = torch.tensor(batch if self.encoder is None else self.encoder.encode(batch))
+        with torch.no_grad():
+            features = self._policy.pi_features_extractor(seen)
+            scores = self._policy.action_net(self._policy.mlp_extractor.forward_actor(features))
+        scores = scores.numpy().reshape(*array.shape[:-3], ACTION_COUNT)
+        if not (self.greedy if greedy is None else greedy):
+            scores = scores + self._chance.gumbel(size=scores.shape)
+        if masks is not None:
+            if np.shape(masks) != scores.shape:
+                raise ValueError(f"expected masks of shape {scores.shape}, not {np.shape(masks)}")
+            scores = np.where(masks, scores, -np.inf)
+        return int(scores.argmax()) if scores.ndim == 1 else scores.argmax(-1)
+
+    __call__ = act
+
+    def write(self, folder: Path) -> None:
+        """Write the agent and its encoder into a folder. The settings come last."""
+        if isinstance(self.encoder, SavedEncoder):
+            (folder / _ENCODER).mkdir(exist_ok=True)
+            for name in self.encoder.settings["checksums"]:
+                write_bytes(folder / _ENCODER / name, self.encoder.read(name))
+            write_record(folder / _ENCODER / SETTINGS, "encoder", self.encoder.settings)
+        weights = weight_bytes(self._policy.state_dict())
+        write_bytes(folder / _POLICY, weights)
+        write_record(
+            folder / AGENT_SETTINGS, "agent", self.settings | {"sha256": checksum(weights)}
+        )
+
+
+def _no_optimiser(*_: Any, **__: Any) -> None:
+    """An agent only acts, and torch's optimisers take a second to import."""
+
+
+def _agent_encoder(folder: Path, space: str, chosen: EncoderLike) -> Encoder | None:
+    if chosen is None and space == _FUNCTION:
+        raise ValueError(
+            f"the agent in {folder} observed through your function; pass it as encoder="
+        )
+    if chosen is None:
+        chosen = RAW if space == RAW else folder / _ENCODER
+    encoder = None if chosen == RAW else load_encoder(chosen)
+    if embedding_space_of(encoder) != space:
+        raise ValueError(
+            f"the agent in {folder} reads the embedding space {space[:12]}, and {chosen!r} gives "
+            f"{embedding_space_of(encoder)[:12]}; leave out encoder= to use the agent's own"
+        )
+    return encoder
+
+
+def load_agent(agent: PathLike, encoder: EncoderLike = None) -> Agent:
+    """Open a folder from `lanepush train`. `encoder` may be another of the same embedding space."""
+    folder = Path(agent)
+    settings = read_record(folder / AGENT_SETTINGS, "agent")
+    weights = safetensors.torch.load(read_checked(folder / _POLICY, settings["sha256"]))
+    return Agent(weights, _agent_encoder(folder, settings["embedding_space"], encoder), settings)

@@ -1,0 +1,72 @@
+"""Learning curves: recording one during training, and plotting it."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+
+from moba_lanepush.storage import replacing
+
+
+class Point(NamedTuple):
+    """The training episodes that ended since the point before."""
+
+    steps: int
+    seconds: float
+    episodes: int
+    win_rate: float
+    mean_reward: float
+    mean_ticks: float
+
+
+class CurveRecorder(BaseCallback):
+    """Adds a point every so many steps, and calls `between_rollouts` after each update."""
+
+    def __init__(
+        self, points: list[Point], spacing: int, between_rollouts: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self.points, self._spacing, self._between_rollouts = points, spacing, between_rollouts
+        self._began = time.monotonic() - (points[-1].seconds if points else 0)
+        self._episodes: list[tuple[bool, float, int]] = []
+
+    def _on_step(self) -> bool:
+        for slot in np.flatnonzero(self.locals["dones"]):
+            info = self.locals["infos"][slot]
+            self._episodes.append((info["is_success"], info["episode"]["r"], info["episode"]["l"]))
+        return True
+
+    def _add_point(self, spacing: int) -> None:
+        steps = self.model.num_timesteps
+        if self._episodes and steps - (self.points[-1].steps if self.points else 0) >= spacing:
+            means = np.mean(self._episodes, axis=0).round(4).tolist()
+            seconds = round(time.monotonic() - self._began, 2)
+            self.points.append(Point(steps, seconds, len(self._episodes), *means))
+            self._episodes = []
+
+    def _on_rollout_start(self) -> None:
+        self._add_point(self._spacing)
+        self._between_rollouts()
+
+    def _on_training_end(self) -> None:
+        self._add_point(self._spacing // 2)
+        self._between_rollouts()
+
+
+def plot_curve(path: Path, points: Sequence[Point], title: str) -> None:
+    """Write the win rate over steps as a PNG."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.add_subplot(title=title, xlabel="steps", ylabel="wins in training", ylim=(0, 1))
+    axes.plot([point.steps for point in points], [point.win_rate for point in points], ".-")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.3)
+    with replacing(path) as draft:
+        figure.savefig(draft)

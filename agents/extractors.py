@@ -1,0 +1,65 @@
+"""Feature extractors for SB3 policies that observe frames."""
+
+from collections.abc import Callable
+from typing import Self
+
+from gymnasium import spaces
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor, nn
+
+from moba_lanepush.encoder import Encoder
+from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
+from moba_lanepush.models.attention import AttentionFactory
+from moba_lanepush.models.export import load_model
+from moba_lanepush.storage import PathLike
+from moba_lanepush.wrappers.embedding import require_frames
+
+
+class FrameCNN(BaseFeaturesExtractor):
+    """Two 1×1 convolutions and a dense layer; frames are too small for SB3's own CNN."""
+
+    _GAIN = 4.0  # neighbouring kinds differ by only 1/14, and PPO tells them apart sooner so
+
+    def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
+        require_frames(self, observation_space)
+        super().__init__(observation_space, features_dim)
+        self.layers = nn.Sequential(
+            nn.Linear(len(Channel), 16),
+            nn.ReLU(),
+            nn.Linear(16, 8),
+            nn.Flatten(),
+            nn.Linear(VIEW_ROWS * VIEW_COLUMNS * 8, features_dim),
+            nn.ReLU(),
+        )
+
+    def forward(self, frames: Tensor) -> Tensor:
+        features: Tensor = self.layers(frames * self._GAIN)
+        return features
+
+
+class EncoderExtractor(BaseFeaturesExtractor):
+    """A trained Conv_A²E encoder inside the policy, frozen or fine-tuned with it."""
+
+    def __init__(
+        self,
+        observation_space: spaces.Box,
+        encoder: PathLike | Encoder | None = None,
+        frozen: bool = True,
+        attention: AttentionFactory | None = None,
+    ) -> None:
+        require_frames(self, observation_space)
+        model = load_model(encoder, attention)
+        super().__init__(observation_space, model.architecture.size)
+        self.encoder = model.encoder.requires_grad_(not frozen)
+
+    def apply(self, fn: Callable[[nn.Module], None]) -> Self:
+        """Do nothing: this is how SB3's `ortho_init` would overwrite the trained weights."""
+        return self
+
+    def train(self, mode: bool = True) -> Self:
+        """Stay in evaluation mode, or PPO would learn from other embeddings than it acted on."""
+        return super().train(False)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        embeddings: Tensor = self.encoder(frames.movedim(-1, 1))
+        return embeddings

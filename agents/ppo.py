@@ -1,0 +1,48 @@
+"""PPO with the settings that `lanepush train` uses."""
+
+import dataclasses
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from moba_lanepush.agents.networks import policy_arguments
+from moba_lanepush.game.checks import real_number, whole_number
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """PPO's settings, under SB3's names. The learning rate falls linearly to zero."""
+
+    num_envs: int = 256
+    n_steps: int = 16
+    batch_size: int = 1024
+    n_epochs: int = 4
+    learning_rate: float = 0.003
+    gamma: float = 0.98
+    gae_lambda: float = 0.6
+    ent_coef: float = 0.01
+    clip_range: float = 0.2
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            if field.type is int:
+                whole_number(field.name, getattr(self, field.name), 1, 2**16)
+            else:
+                real_number(field.name, getattr(self, field.name), 0, 1)
+        whole_number("batch_size", self.batch_size, 2)
+        whole_number("num_envs times n_steps", self.num_envs * self.n_steps, 2, 2**22)
+
+
+def build_ppo(
+    env: VecEnv, tuning: Tuning, network: str = "mlp", masks: bool = False, device: Any = "cpu"
+) -> PPO | MaskablePPO:
+    """Return an untrained model."""
+    settings = dataclasses.asdict(tuning)
+    settings["learning_rate"] = LinearSchedule(settings["learning_rate"], 0.0, 1.0)
+    settings["batch_size"] = min(tuning.batch_size, settings.pop("num_envs") * tuning.n_steps)
+    algorithm = MaskablePPO if masks else PPO
+    arguments = policy_arguments(network)
+    return algorithm("MlpPolicy", env, policy_kwargs=arguments, device=device, **settings)

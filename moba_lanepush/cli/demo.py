@@ -1,0 +1,68 @@
+"""`lanepush demo`: the whole main job in one command."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from moba_lanepush.cli import options, viewing
+from moba_lanepush.storage import require_unused
+
+_STEPS = 1_500_000
+_SCRATCH_FRAMES, _SCRATCH_UPDATES = 400_000, 1_500
+_GAMES, _GAMES_SHOWN = 1_000, 3
+
+
+def _unused_folder() -> Path:
+    names = itertools.chain(["demo"], (f"demo-{number}" for number in itertools.count(2)))
+    return next(path for name in names if not (path := Path("runs", name)).exists())
+
+
+def _train_small_encoder(out: Path, seed: int, share: float) -> Path:
+    from moba_lanepush.data.writing import write_dataset
+    from moba_lanepush.models import train_encoder
+
+    frames, updates = (max(round(n * share), 2) for n in (_SCRATCH_FRAMES, _SCRATCH_UPDATES))
+    print(f"Recording {frames:,} frames of play, and training an encoder on them.", flush=True)
+    write_dataset(out / "dataset", frames, seed=seed, policy="expert", noise=0.4, progress=True)
+    train_encoder(out / "encoder", data=out / "dataset", updates=updates, seed=seed)
+    return out / "encoder"
+
+
+def demo(
+    out: Annotated[
+        Path | None, Option(metavar="FOLDER", help="By default a new one under runs/.")
+    ] = None,
+    from_scratch: Annotated[
+        bool, Option("--from-scratch", help="First generate data and train a small encoder.")
+    ] = False,
+    steps: Annotated[
+        int, Option(min=1, help="PPO's steps; from scratch, fewer shorten it all.")
+    ] = _STEPS,
+    seed: options.Seed = 0,
+) -> None:
+    """Train PPO on embeddings, and write its learning curve and a GIF of it playing."""
+    from moba_lanepush.agents import Agent, evaluate, train_agent
+    from moba_lanepush.envs.single import LanePushEnv
+    from moba_lanepush.game.seeds import FIRST_TEST_SEED
+    from moba_lanepush.render.video import write_video
+
+    out = out or _unused_folder()
+    require_unused(out)
+    encoder = _train_small_encoder(out, seed, min(steps / _STEPS, 1)) if from_scratch else None
+    print("Training PPO on 48-number embeddings. The first run also compiles the game.", flush=True)
+
+    def report(agent: Agent, moment: str = "Before") -> None:
+        print(f"{moment} training: {evaluate(agent, episodes=_GAMES)}", flush=True)
+
+    agent = train_agent(
+        out / "agent", encoder=encoder, steps=steps, seed=seed, before_training=report
+    )
+    report(agent, "After")
+    agent.seed(seed)
+    seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + _GAMES_SHOWN)
+    write_video(
+        out / "agent.gif", viewing.pictures_of_play(LanePushEnv(), agent, seeds), viewing.FPS
+    )
+    print(f"Learning curve: {out / 'agent' / 'curve.png'}\nThe agent playing: {out / 'agent.gif'}")

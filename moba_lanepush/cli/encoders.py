@@ -1,0 +1,81 @@
+"""`lanepush train-encoder` and `lanepush study`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from moba_lanepush.cli import options
+
+
+def _read_shape(text: str) -> tuple[int, int, int]:
+    if not (sides := re.fullmatch(r"(\d+)[x×](\d+)[x×](\d+)", text.lower())):
+        raise ValueError(f"--embedding is ROWSxCOLUMNSxCHANNELS, such as 1x1x48, not {text!r}")
+    return int(sides[1]), int(sides[2]), int(sides[3])
+
+
+def train_encoder(
+    out: options.Out = Path("runs/encoder"),
+    attention: Annotated[
+        str, Option(help="plain, eca, fca, gated, deformable, cbam or triplet.")
+    ] = "plain",
+    objective: Annotated[str, Option(help="control, or the paper's mse.")] = "control",
+    data: Annotated[
+        Path | None, Option(metavar="FOLDER", help="A dataset; by default, the generator.")
+    ] = None,
+    scenario: Annotated[
+        list[str] | None, Option(help="Restrict the generator to these; may be repeated.")
+    ] = None,
+    embedding: Annotated[str, Option(help="The embedding's shape.")] = "1x1x48",
+    updates: Annotated[
+        int | None, Option(help="By default as many as the shipped ones had.")
+    ] = None,
+    batch_size: Annotated[int | None, Option(help="By default the objective's own.")] = None,
+    learning_rate: Annotated[float | None, Option(help="By default the objective's own.")] = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Train a Conv_A²E encoder, export it, and measure it."""
+    from moba_lanepush.data.measures import held_out_frames, measure_encoder
+    from moba_lanepush.models import training
+
+    encoder = training.train_encoder(
+        out,
+        attention,
+        objective,
+        data=data,
+        scenarios=[options.read_scenario(name) for name in scenario] if scenario else None,
+        embedding=_read_shape(embedding),
+        updates=training.DEFAULT_UPDATES if updates is None else updates,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        seed=seed,
+        device=device,
+        threads=threads,
+    )
+    for name, frames in held_out_frames(8_000, first_seed=0).items():
+        print(f"{name}: {measure_encoder(encoder, frames)}")
+    print(f"Saved to {out}; use it as encoder={str(out)!r}")
+
+
+def study(
+    out: options.Out = Path("runs/study"),
+    paper: Annotated[bool, Option("--paper", help="The paper's 100 epochs a run.")] = False,
+    updates: Annotated[int | None, Option(help="Updates a run, instead of either budget.")] = None,
+    frames: Annotated[
+        int, Option(help="Training frames; Table 3 halves and doubles it.")
+    ] = 400_000,
+    seeds: Annotated[int, Option(help="Runs of each variant in Table 4.")] = 3,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    device: options.Device = "auto",
+) -> None:
+    """Repeat the paper's Tables 2 to 4 and Figure 7; about two hours on 2 cores."""
+    from moba_lanepush.study.plan import Plan
+    from moba_lanepush.study.runner import run_study
+
+    report = run_study(out, Plan(paper, updates, frames, seeds, seed), workers, device)
+    print(report.read_text("utf-8"))
+    print(f"Saved to {out}")

@@ -1,0 +1,102 @@
+"""Running the study on every core, keeping finished runs."""
+
+import dataclasses
+import functools
+import multiprocessing
+import os
+import signal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from moba_lanepush.data.measures import TEST_FRAMES, measure_encoder
+from moba_lanepush.data.shards import MANIFEST, SHARD_FRAMES, load_dataset
+from moba_lanepush.data.writing import write_dataset
+from moba_lanepush.encoder import load_encoder
+from moba_lanepush.game.checks import whole_number
+from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.models import load_model, train_encoder
+from moba_lanepush.models.machine import choose_device
+from moba_lanepush.storage import PathLike, job_folder, read_record, write_bytes, write_record
+from moba_lanepush.study.baselines import baseline_errors
+from moba_lanepush.study.figures import plot_reconstructions, plot_variants
+from moba_lanepush.study.plan import Plan, Run
+from moba_lanepush.study.report import markdown_report, summarise
+
+_RESULT = "result.json"
+
+
+def _test_frames(folder: Path, plan: Plan) -> Floats:
+    return np.asarray(load_dataset(folder / "data", slice(plan.training_shards, None)))
+
+
+def _finish(folder: Path, plan: Plan, device: str, run: Run) -> None:
+    out, data = folder / "runs" / run.name, load_dataset(folder / "data", slice(run.shards))
+    encoder = train_encoder(
+        out,
+        run.attention,
+        "mse",
+        data=data,
+        embedding=run.embedding,
+        updates=run.updates,
+        batch_size=run.batch_size,
+        seed=run.seed,
+        device=device,
+        threads=1,
+        progress=False,
+    )
+    test = measure_encoder(encoder, _test_frames(folder, plan))
+    result = {
+        "training_mse": measure_encoder(encoder, data[:TEST_FRAMES]).mse,
+        "test_mse": test.mse,
+        "relative_error": test.relative_error,
+        "exact_objects": test.exact_objects,
+        "parameters": sum(parameter.numel() for parameter in load_model(encoder).parameters()),
+        "seconds": encoder.settings["training"]["seconds"],
+    }
+    write_record(out / _RESULT, "study run", {"run": run._asdict(), "result": result})
+
+
+def _write_results(folder: Path, plan: Plan) -> Path:
+    runs = folder / "runs"
+    results: dict[Run, Any] = {
+        run: read_record(runs / run.name / _RESULT, "study run")["result"] for run in plan.runs()
+    }
+    test = _test_frames(folder, plan)
+    baselines = baseline_errors(load_dataset(folder / "data", slice(plan.run().shards)), test)
+    tables = {
+        title: [summarise(row, results) for row in rows] for title, rows in plan.tables().items()
+    }
+    record = {"plan": dataclasses.asdict(plan), "baselines": baselines, "tables": tables}
+    write_record(folder / "results.json", "study", record)
+    plot_variants(
+        folder / "table4.png", [summarise(row, results) for row in plan.variants()], baselines
+    )
+    encoders = {row.label: load_encoder(runs / row.runs[0].name) for row in plan.variants()}
+    plot_reconstructions(folder / "figure7.png", test, encoders)
+    write_bytes(folder / "results.md", markdown_report(plan, tables, baselines).encode())
+    return folder / "results.md"
+
+
+def run_study(out: PathLike, plan: Plan, workers: int | None = None, device: str = "auto") -> Path:
+    """Run what is not yet finished in `out`, and return the path of the Markdown report."""
+    workers = whole_number("workers", os.cpu_count() if workers is None else workers, 1)
+    choose_device(device)
+    with job_folder(out, "study", dataclasses.asdict(plan)) as folder:
+        if not (folder / "data" / MANIFEST).exists():
+            frames = (plan.training_shards + plan.test_shards) * SHARD_FRAMES
+            write_dataset(folder / "data", frames, seed=plan.seed, workers=workers, progress=True)
+        runs = plan.runs()
+        left = [run for run in runs if not (folder / "runs" / run.name / _RESULT).exists()]
+        if left:
+            # Spawned, because torch hangs in a forked child. Ctrl-C stops them through the parent.
+            context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+            with context.Pool(min(workers, len(left)), signal.signal, deaf) as pool:
+                # The slowest variants come last in the plan: start them first.
+                done = pool.imap_unordered(
+                    functools.partial(_finish, folder, plan, device), left[::-1]
+                )
+                list(tqdm(done, "runs", len(runs), initial=len(runs) - len(left)))
+        return _write_results(folder, plan)
