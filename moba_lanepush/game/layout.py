@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,10 +71,6 @@ ScenarioLike: TypeAlias = str | Scenario | Mapping[Any, Any] | Sequence[Any]
 Mix: TypeAlias = tuple[tuple[Scenario, float], ...]
 
 
-def _is_fields(scenario: Mapping[Any, Any]) -> bool:
-    return any(field.name in scenario for field in dataclasses.fields(Scenario))
-
-
 def _as_scenario(scenario: Any) -> Scenario:
     if isinstance(scenario, Scenario):
         return scenario
@@ -88,7 +85,7 @@ def as_mix(scenario: ScenarioLike, board: str | None = None) -> Mix:
     A mix is a dict from scenario to weight, or a list of scenarios or (scenario, weight) pairs.
     """
     entries: list[Any]
-    if isinstance(scenario, Mapping) and not _is_fields(scenario):
+    if isinstance(scenario, Mapping) and all(isinstance(v, Real) for v in scenario.values()):
         entries = list(scenario.items())
     else:
         entries = list(scenario) if isinstance(scenario, list | tuple) else [scenario]

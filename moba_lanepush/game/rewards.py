@@ -90,5 +90,6 @@ def collect_reward(game: Game, rules: RulesRecord, unit: Unit, shaped: bool) -> 
     won = outcome == (Outcome.STRUCTURE_FELL if attacking else Outcome.ATTACKERS_DEAD)
     result = 1.0 if won else 0.0 if outcome == Outcome.UNDECIDED else -1.0
     before = float(unit.progress)
-    unit.progress = MAX_PROGRESS if won else progress(game, rules, unit)
+    most = MAX_PROGRESS if attacking else _ATTRITION + _UPKEEP
+    unit.progress = most if won else progress(game, rules, unit)
     return result + (unit.progress - before if shaped else 0.0)

@@ -12,6 +12,22 @@ def bottleneck(channels: int, bias: bool) -> nn.Sequential:
     )
 
 
+def _tap_selector(taps: int, length: int, like: Tensor) -> Tensor:
+    """Return 1 where a tap joins an input place to an output place: (taps, length, length)."""
+    places = torch.arange(length, device=like.device)
+    tap = places[:, None] - places + taps // 2
+    return (tap == torch.arange(taps, device=like.device)[:, None, None]).to(like.dtype)
+
+
+def convolve_small_plane(planes: Tensor, weight: Tensor) -> Tensor:
+    """Equal `conv2d` to one channel of the same size, whose CPU gradient is far slower."""
+    rows, columns = planes.shape[2:]
+    down = _tap_selector(weight.shape[2], rows, weight)
+    across = _tap_selector(weight.shape[3], columns, weight)
+    matrix = torch.einsum("aik,cajl->cijkl", down, torch.einsum("cab,bjl->cajl", weight[0], across))
+    return (planes.flatten(1) @ matrix.reshape(-1, rows * columns)).reshape(-1, 1, rows, columns)
+
+
 class SpatialGate(nn.Module):
     """Pools one axis by max and mean, and gates the plane that remains with a 7×7 convolution."""
 
@@ -24,7 +40,7 @@ class SpatialGate(nn.Module):
     def gate(self, x: Tensor) -> Tensor:
         """Return the factors, with length 1 along the pooled axis."""
         pooled = torch.stack([x.amax(self.axis), x.mean(self.axis)], dim=1)
-        plane = self.normalisation(self.convolution(pooled))
+        plane = self.normalisation(convolve_small_plane(pooled, self.convolution.weight))
         return torch.sigmoid(plane).movedim(1, self.axis)
 
     def forward(self, x: Tensor) -> Tensor:
