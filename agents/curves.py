@@ -1,5 +1,7 @@
 """Learning curves: recording one during training, and plotting it."""
 
+import csv
+import json
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -8,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
-from moba_lanepush.storage import replacing
+from moba_lanepush.storage import replacing, write_table
+
+_CURVE = "curve.csv"
 
 
 class Point(NamedTuple):
@@ -54,6 +58,17 @@ class CurveRecorder(BaseCallback):
     def _on_training_end(self) -> None:
         self._add_point(self._spacing // 2)
         self._between_rollouts()
+
+
+def write_curve(folder: Path, points: Sequence[Point]) -> None:
+    """Write a run's curve as CSV."""
+    write_table(folder / _CURVE, Point._fields, points)
+
+
+def read_curve(folder: Path) -> list[Point]:
+    """Read a run's curve."""
+    _, *rows = csv.reader((folder / _CURVE).read_text().splitlines())
+    return [Point(*map(json.loads, row)) for row in rows]
 
 
 def plot_curve(path: Path, points: Sequence[Point], title: str) -> None:

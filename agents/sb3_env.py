@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from moba_lanepush.encoder import EncoderLike
 from moba_lanepush.envs.vector import LanePushVectorEnv
-from moba_lanepush.game.vocabulary import Floats, Outcome
+from moba_lanepush.game.vocabulary import Outcome
 from moba_lanepush.wrappers import VectorFrameEmbedding
 
 _PER_SLOT_METHODS = ("action_masks", "bot_action", "get_state")
@@ -42,9 +42,8 @@ class SB3VecEnv(VecEnv):
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
         self._born = time.time()
 
-    def reset(self) -> Floats:
+    def reset(self) -> Any:
         """Start every game, with the seeds that `seed()` queued."""
-        observations: Floats
         observations, _ = self.env.reset(seed=self._seeds)  # type: ignore[arg-type]
         self._reset_seeds()
         self._reset_options()

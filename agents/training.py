@@ -15,7 +15,7 @@ from stable_baselines3.common.logger import configure
 from tqdm import tqdm
 
 from moba_lanepush.agents.agent import AGENT_SETTINGS, RAW, Agent, embedding_space_of, load_agent
-from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve
+from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve, write_curve
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.agents.sb3_env import make_sb3_env
 from moba_lanepush.encoder import EncoderLike, SavedEncoder, load_encoder
@@ -30,7 +30,7 @@ from moba_lanepush.models.checkpoints import (
     save_checkpoint,
 )
 from moba_lanepush.models.machine import choose_device, training_process
-from moba_lanepush.storage import PathLike, job_folder, write_bytes, write_table
+from moba_lanepush.storage import PathLike, job_folder, write_bytes
 
 DEFAULT_STEPS = 3_000_000
 _POINT_SPACING = 50_000
@@ -66,7 +66,7 @@ def _learn(
         bar.update(min(model.num_timesteps, steps) - bar.n)
         if time.monotonic() - saved > CHECKPOINT_SECONDS or model.num_timesteps >= steps:
             save_checkpoint(folder, *parts, {"steps": model.num_timesteps, "curve": points})
-            write_table(folder / "curve.csv", Point._fields, points)
+            write_curve(folder, points)
             saved = time.monotonic()
 
     recorder = CurveRecorder(points, min(_POINT_SPACING, steps // 10), between_rollouts)

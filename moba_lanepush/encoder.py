@@ -91,7 +91,7 @@ class Encoder:
         """Rebuild frames from embeddings alone: their mean, or with `snap` the likeliest valid."""
         raise ValueError(f"the encoder {self.source!r} has no decoder")
 
-    def space(self) -> spaces.Box:
+    def space(self) -> spaces.Space[Any]:
         """Return a new space that holds this encoder's embeddings."""
         return spaces.Box(-self.bound, self.bound, (self.size,), np.float32)
 

@@ -37,7 +37,7 @@ class FrameEmbedding(gym.ObservationWrapper[Floats, Any, Floats], gym.utils.Reco
         return self.encoder.encode(observation)
 
 
-class VectorFrameEmbedding(VectorWrapper):  # type: ignore[type-arg]
+class VectorFrameEmbedding(VectorWrapper):
     """`FrameEmbedding` for vector envs, in every autoreset mode."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any], encoder: EncoderLike = None) -> None:

@@ -1,7 +1,7 @@
 """`lanepush dataset`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -33,7 +33,7 @@ def dataset(
         raise ValueError("--episodes goes with --minari, and --frames without it")
     if side and not (policy or minari):
         raise ValueError("--side says whom --policy plays; new maps give every avatar's frame")
-    player = options.read_policy(policy or "expert", seed=seed) if policy or minari else None
+    player: Any = options.read_policy(policy or "expert", seed=seed) if policy or minari else None
     game = options.read_game(player, scenario or (None if player else "scatter"), side, rule)
     if minari:
         count = 1_000 if episodes is None else episodes

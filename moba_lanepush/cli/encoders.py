@@ -1,4 +1,4 @@
-"""`lanepush train-encoder` and `lanepush study`."""
+"""`lanepush train-encoder`."""
 
 import re
 from pathlib import Path
@@ -58,24 +58,3 @@ def train_encoder(
     for name, frames in held_out_frames(8_000, first_seed=0).items():
         print(f"{name}: {measure_encoder(encoder, frames)}")
     print(f"Saved to {out}; use it as encoder={str(out)!r}")
-
-
-def study(
-    out: options.Out = Path("runs/study"),
-    paper: Annotated[bool, Option("--paper", help="The paper's 100 epochs a run.")] = False,
-    updates: Annotated[int | None, Option(help="Updates a run, instead of either budget.")] = None,
-    frames: Annotated[
-        int, Option(help="Training frames; Table 3 halves and doubles it.")
-    ] = 400_000,
-    seeds: Annotated[int, Option(help="Runs of each variant in Table 4.")] = 3,
-    seed: options.Seed = 0,
-    workers: options.Workers = None,
-    device: options.Device = "auto",
-) -> None:
-    """Repeat the paper's Tables 2 to 4 and Figure 7; about two hours on 2 cores."""
-    from moba_lanepush.study.plan import Plan
-    from moba_lanepush.study.runner import run_study
-
-    report = run_study(out, Plan(paper, updates, frames, seeds, seed), workers, device)
-    print(report.read_text("utf-8"))
-    print(f"Saved to {out}")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from moba_lanepush.cli import agents, data, demo, encoders, viewing
+from moba_lanepush.cli import agents, data, demo, encoders, study, viewing
 
 app = typer.Typer(
     help="A lane-push MOBA environment with learned frame embeddings.",
@@ -18,7 +18,7 @@ for command in (
     encoders.train_encoder,
     agents.train,
     agents.evaluate,
-    encoders.study,
+    study.study,
     viewing.watch,
     viewing.play,
 ):

@@ -86,7 +86,7 @@ def write_demonstrations(
     seeds = range(first, first + whole_number("episodes", episodes, 1))
     game = {"scenario": describe_scenario(scenario), "rules": dataclasses.asdict(as_rules(rules))}
     env, seats = gym.make("LanePush-v0", side=side, **game), [seat_of(member_named(Side, side))]
-    root = Path(minari.storage.get_dataset_path() if root is None else root)
+    root = Path(minari.storage.get_dataset_path() if root is None else root).resolve()
     require_unused(root / dataset_id)
     root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=root) as scratch, _minari_root(scratch):

@@ -25,7 +25,9 @@ class Tick(NamedTuple):
     outcomes: Integers
 
 
-def policy_actions(policy: Policy, batch: GameBatch, frames: Floats, games: Any = ...) -> Integers:
+def policy_actions(
+    policy: Policy, batch: GameBatch, frames: Floats, games: Integers | slice = slice(None)
+) -> Integers:
     """Return the policy's actions in these games of a one-seat batch, given their frames."""
     if isinstance(policy, str):
         return batch.bot_actions(policy)[games, 0]

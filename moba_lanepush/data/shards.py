@@ -61,7 +61,8 @@ class FrameDataset:
         shard = self.shards[index]
         content = read_checked(self.folder / shard["file"], shard["sha256"])
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-            return np.moveaxis(archive["frames"], 1, -1)
+            frames: Floats = archive["frames"]
+        return np.moveaxis(frames, 1, -1)
 
     def iter_shards(self) -> Iterator[Floats]:
         """Yield each shard's frames as (N, 7, 9, 5)."""
@@ -97,7 +98,7 @@ class FrameDataset:
         for frames in self.iter_shards():
             yield from np.moveaxis(frames, -1, 1) if self.channels_first else frames
 
-    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         frames = np.concatenate(list(self.iter_shards()), dtype=dtype)
         return np.moveaxis(frames, -1, 1) if self.channels_first else frames
 

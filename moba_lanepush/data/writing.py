@@ -2,7 +2,6 @@
 
 import dataclasses
 import io
-import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +13,7 @@ from tqdm import tqdm
 from moba_lanepush.data.episodes import Policy, describe_policy
 from moba_lanepush.data.generate import ANNOTATIONS, new_frames, write_frames
 from moba_lanepush.data.shards import MANIFEST, SHARD_FRAMES
-from moba_lanepush.game.checks import whole_number
+from moba_lanepush.game.checks import whole_number, worker_count
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
 from moba_lanepush.game.rules import RulesLike, as_rules
 from moba_lanepush.game.seeds import training_seed
@@ -55,7 +54,7 @@ def write_dataset(
     Each shard has its own seed stream, so the bytes do not depend on `workers`.
     """
     whole_number("frames", frames, 1, MAX_FRAMES)
-    workers = whole_number("workers", os.cpu_count() if workers is None else workers, 1)
+    workers = worker_count(workers)
     scenario = scenario or ("scatter" if policy is None else "lane")
     settings = {
         "frames": frames,

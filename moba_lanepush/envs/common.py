@@ -21,7 +21,7 @@ def metadata() -> dict[str, Any]:
     return {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
 
 
-def frame_space() -> spaces.Box:
+def frame_space() -> spaces.Space[Any]:
     """Return a new space of frames; spaces hold a generator, so envs cannot share one."""
     return spaces.Box(0, 1, FRAME_SHAPE, np.float32)
 

@@ -38,7 +38,7 @@ class LanePushParallelEnv(ParallelEnv):  # type: ignore[misc]
     attacking avatar is dead. Observations are frames unless an `encoder` is given.
     """
 
-    metadata = metadata() | {"name": "lanepush_v0"}
+    metadata: dict[str, Any] = metadata() | {"name": "lanepush_v0"}
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class LanePushParallelEnv(ParallelEnv):  # type: ignore[misc]
     def _roster(self, scenario: ScenarioLike, board: str | None = None) -> dict[str, int]:
         """Return the seat of every agent that the scenario can field."""
         layouts = pack_mix(as_mix(scenario, board), self.rules, set(self._sides))
-        roster = {}
+        roster: dict[str, int] = {}
         for side in self._sides:
             count, name = layouts["most_avatars"][:, side].max(), side.name.lower()
             if count > MAX_AVATARS:
@@ -85,7 +85,7 @@ class LanePushParallelEnv(ParallelEnv):  # type: ignore[misc]
             raise ValueError("side='defenders' needs a defending avatar, and the scenario has none")
         return roster
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         """Return the agent's space of frames or embeddings."""
         return self.observation_spaces[agent]
 

@@ -170,7 +170,9 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         A seed redraws the futures: the nth of these slots takes `seed + n`.
         """
         chosen = self._slots(slots)
-        states = list(state) if isinstance(state, list | tuple) else [state] * len(chosen)
+        states: list[Any] = (
+            list(state) if isinstance(state, list | tuple) else [state] * len(chosen)
+        )
         if len(states) != len(chosen):
             raise ValueError(f"expected one state or a list of {len(chosen)}, not {len(states)}")
         seeds = dict(zip(chosen, _seed_list(seed, len(chosen)), strict=True))

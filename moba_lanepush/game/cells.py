@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload
 
@@ -53,7 +52,7 @@ class Cells(NamedTuple):
 
 def _compile_operator(symbol: Callable[..., Any], method: Callable[..., Cells]) -> None:
     def choose(self: Any, other: Any) -> Callable[..., Cells] | None:
-        is_cells = isinstance(self, types.BaseNamedTuple) and self.instance_class is Cells
+        is_cells = getattr(self, "instance_class", None) is Cells
         return method if is_cells else None
 
     overload(symbol, jit_options=INNER_OPTIONS, strict=False)(choose)

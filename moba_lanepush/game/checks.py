@@ -2,6 +2,7 @@
 
 import difflib
 import numbers
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,3 +31,8 @@ def require_known(what: str, name: object, choices: Iterable[str]) -> None:
         close = difflib.get_close_matches(str(name), names, n=1)
         hint = f" (did you mean {close[0]!r}?)" if close else ""
         raise ValueError(f"unknown {what} {name!r}{hint}; choose from {', '.join(names)}")
+
+
+def worker_count(workers: int | None) -> int:
+    """Return how many workers to start: by default, one for each core."""
+    return whole_number("workers", os.cpu_count() if workers is None else workers, 1)

@@ -70,7 +70,7 @@ class Group:
 
     def __post_init__(self) -> None:
         given = self.kinds if isinstance(self.kinds, list | tuple) else [self.kinds]
-        names = [name.name.lower() if isinstance(name, Kind) else name for name in given]
+        names: list[Any] = [name.name.lower() if isinstance(name, Kind) else name for name in given]
         for name in names or [""]:
             require_known("kind", name, _KINDS_NAMED_WITH_SETS)
         checked = {

@@ -43,7 +43,7 @@ class CellFeatures(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         code = frames[:, : Channel.HEALTH.value] * (KIND_COUNT - 1)
         kinds = torch.relu(1 - (code - self.codes).abs())
-        amounts, alliance = frames.split([Channel.ALLIANCE.value, 1], 1)
+        amounts, alliance = torch.split(frames, [Channel.ALLIANCE.value, 1], 1)
         team = alliance * (5 - 6 * alliance)  # 0 for neutral, 1 for team 1, -1 for team 2
         own_team = team[:, :, CENTRE_ROW : CENTRE_ROW + 1, CENTRE_COLUMN : CENTRE_COLUMN + 1]
         features = torch.cat([kinds, amounts, team, team * own_team], 1)

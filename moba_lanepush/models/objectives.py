@@ -111,14 +111,17 @@ class Control:
     def scales(self, size: int) -> Tensor:
         return torch.where(torch.arange(size) < len(FACT_NAMES), 1.0, self._QUIET)
 
+    def _parts(self, outputs: Tensor) -> tuple[Tensor, ...]:
+        return torch.split(outputs, list(self._PARTS), -1)
+
     def _cell_loss(self, outputs: Tensor, cells: Tensor) -> Tensor:
         kind = (cells[:, Channel.OBJECT] * CHANNEL_SCALES[Channel.OBJECT]).round().long()
         # With the classes first, the softmax runs along the cells and is several times faster.
         kind_scores = outputs[:, :KIND_COUNT].T.contiguous()
         loss = functional.cross_entropy(kind_scores[None], kind[None], reduction="sum")
         mortals = torch.nonzero(cells[:, Channel.HEALTH])[:, 0]
-        _, teams, key, health, level = outputs[mortals].split(self._PARTS, -1)
-        _, true_health, true_level, true_key, alliance = cells[mortals].split(1, -1)
+        _, teams, key, health, level = self._parts(outputs[mortals])
+        _, true_health, true_level, true_key, alliance = torch.split(cells[mortals], 1, -1)
         team = (alliance[:, 0] * CHANNEL_SCALES[Channel.ALLIANCE]).long()
         amounts = (health - true_health).square() + (level - true_level).square()
         return (
@@ -130,7 +133,7 @@ class Control:
 
     def loss(self, outputs: Tensor, embeddings: Tensor, frames: Tensor) -> Tensor:
         facts = torch.from_numpy(frame_facts(frames.cpu().numpy())).to(frames.device)
-        named, free = embeddings.split([len(FACT_NAMES), embeddings.shape[1] - len(FACT_NAMES)], 1)
+        named, free = embeddings.tensor_split([len(FACT_NAMES)], 1)
         loudness = (free / self._QUIET).square().mean(0).add(1e-8).sqrt()
         return (
             self._cell_loss(outputs.flatten(0, 2), frames.flatten(0, 2)) / len(frames)
@@ -139,7 +142,7 @@ class Control:
         )
 
     def mean(self, outputs: Tensor) -> Tensor:
-        kinds, teams, key, health, level = outputs.split(self._PARTS, -1)
+        kinds, teams, key, health, level = self._parts(outputs)
         kinds, teams = kinds.softmax(-1), teams.softmax(-1)
         walker = kinds[..., Kind.CREEP.value : Kind.TOWER.value].sum(-1, keepdim=True)
         unit = kinds[..., Kind.CREEP.value :].sum(-1, keepdim=True)
@@ -153,7 +156,7 @@ class Control:
         return torch.cat(channels, -1).clamp(0, 1)
 
     def snapped(self, outputs: Tensor) -> Tensor:
-        kinds, teams, key, health, level = outputs.split(self._PARTS, -1)
+        kinds, teams, key, health, level = self._parts(outputs)
         return _valid_frames(kinds, teams, key[..., 0] > 0, health[..., 0], level[..., 0])
 
 

@@ -10,7 +10,7 @@ from moba_lanepush.render.pictures import CELL, MARGIN, Picture, as_picture, dra
 from moba_lanepush.render.theme import write
 
 _HEIGHT, _TOP = 320, 26
-_BARS_A_COLUMN = 20
+_BARS_A_COLUMN = 16
 
 
 def _draw_bar(surface: pygame.Surface, slot: pygame.Rect, name: str, value: float) -> None:
@@ -19,7 +19,7 @@ def _draw_bar(surface: pygame.Surface, slot: pygame.Rect, name: str, value: floa
     length = round(float(np.clip(value, -1, 1)) * track.width / 2)
     bar = (track.centerx + min(length, 0), track.top, max(abs(length), 1), track.height)
     surface.fill(theme.VIOLET, bar)
-    write(surface, name, 17, theme.MUTED, midright=(track.left - 6, slot.centery))
+    write(surface, name, 18, theme.MUTED, midright=(track.left - 6, slot.centery))
 
 
 def with_embedding(

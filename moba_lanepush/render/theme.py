@@ -25,7 +25,8 @@ TEAMS: tuple[Colour, ...] = ((188, 190, 196), (86, 170, 255), (255, 146, 48))  #
 def lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
     """Return text in pygame's own font. No font is kept: `pygame.quit()` would void it."""
     pygame.font.init()
-    return pygame.font.Font(None, size).render(text, True, colour)
+    large = pygame.font.Font(None, 4 * size).render(text, True, colour)
+    return pygame.transform.smoothscale_by(large, 1 / 4)  # small sizes are badly spaced
 
 
 def write(

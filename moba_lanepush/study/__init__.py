@@ -1,1 +1,1 @@
-"""The experiments of the paper, repeated under its `mse` objective."""
+"""Experiments: the tables of the paper, and how fast PPO learns from each observation."""

@@ -1,12 +1,14 @@
 """The study's plots."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from moba_lanepush.agents.curves import Point
 from moba_lanepush.encoder import Encoder
 from moba_lanepush.game.vocabulary import Channel, Floats
 from moba_lanepush.storage import replacing
@@ -47,4 +49,32 @@ def plot_reconstructions(path: Path, frames: Floats, encoders: Mapping[str, Enco
     for axes, channel in zip(grid[0], Channel, strict=True):
         axes.set_title(channel.name.lower().replace("_", " "))
     figure.colorbar(image, ax=grid, shrink=0.4)
+    _save(figure, path)
+
+
+def plot_learning(
+    path: Path, curves: Mapping[str, Sequence[Sequence[Point]]], dashed: Container[str]
+) -> None:
+    """Plot the median win rate over seeds, within their range, by steps and by seconds."""
+    figure = Figure(figsize=(11, 4.2), layout="constrained")
+    for axes, clock in zip(figure.subplots(1, 2, sharey=True), ("steps", "seconds"), strict=True):
+        for label, runs in curves.items():
+            runs = [run for run in runs if run] or [[Point(0, 0, 0, np.nan, 0, 0)]]
+            times = [[getattr(point, clock) for point in run] for run in runs]
+            grid = np.linspace(max(each[0] for each in times), min(each[-1] for each in times), 60)
+            wins = [
+                np.interp(grid, each, [point.win_rate for point in run])
+                for each, run in zip(times, runs, strict=True)
+            ]
+            style = "--" if label in dashed else "-"
+            (line,) = axes.plot(grid, np.median(wins, 0), style, label=label)
+            axes.fill_between(
+                grid, np.min(wins, 0), np.max(wins, 0), color=line.get_color(), alpha=0.12
+            )
+        axes.set(xlabel=clock, xlim=(0, None), ylim=(0, 1))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(alpha=0.3)
+    figure.supylabel("wins in training: median and range of seeds", size="medium")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
     _save(figure, path)

@@ -24,7 +24,8 @@ def summarise(row: Row, results: Mapping[Run, Mapping[str, float]]) -> dict[str,
     }
 
 
-def _spread(values: list[float], style: str) -> str:
+def spread(values: list[float], style: str) -> str:
+    """Return the mean, and the standard deviation if there is one."""
     deviation = f" ± {statistics.stdev(values):{style}}" if len(values) > 1 else ""
     return f"{statistics.mean(values):{style}}{deviation}"
 
@@ -33,13 +34,14 @@ def _cells(row: Mapping[str, Any]) -> list[str]:
     return [
         row["label"],
         f"{row['parameters'][0]:,}",
-        *(_spread(row[name], ".6f") for name in ("training_mse", "test_mse")),
-        *(_spread(row[name], ".1%") for name in ("relative_error", "exact_objects")),
+        *(spread(row[name], ".6f") for name in ("training_mse", "test_mse")),
+        *(spread(row[name], ".1%") for name in ("relative_error", "exact_objects")),
         *(f"{value:.6f}" for value in row["paper"].values()),
     ]
 
 
-def _table(title: str, columns: tuple[str, ...], rows: list[list[str]]) -> str:
+def table(title: str, columns: tuple[str, ...], rows: list[list[str]]) -> str:
+    """Return a Markdown section."""
     lines = [columns, ["---"] * len(columns), *rows]
     return f"## {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -55,8 +57,8 @@ def markdown_report(
         f"The usual run makes {usual.updates:,} updates of {usual.batch_size} frames, from "
         f"{plan.frames:,} frames. ± is the standard deviation over seeds. The paper's data differ "
         "from ours, so compare rankings, not absolute errors.",
-        *(_table(title, _COLUMNS, list(map(_cells, rows))) for title, rows in tables.items()),
-        _table("Baselines", ("", "test MSE", "relative error"), errors),
+        *(table(title, _COLUMNS, list(map(_cells, rows))) for title, rows in tables.items()),
+        table("Baselines", ("", "test MSE", "relative error"), errors),
         "![Table 4](table4.png)\n\n![Figure 7](figure7.png)",
     ]
     return "\n\n".join(sections) + "\n"

@@ -1,21 +1,17 @@
-"""Running the study on every core, keeping finished runs."""
+"""Running the paper's study, keeping finished runs."""
 
 import dataclasses
 import functools
-import multiprocessing
-import os
-import signal
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from moba_lanepush.data.measures import TEST_FRAMES, measure_encoder
 from moba_lanepush.data.shards import MANIFEST, SHARD_FRAMES, load_dataset
 from moba_lanepush.data.writing import write_dataset
 from moba_lanepush.encoder import load_encoder
-from moba_lanepush.game.checks import whole_number
+from moba_lanepush.game.checks import worker_count
 from moba_lanepush.game.vocabulary import Floats
 from moba_lanepush.models import load_model, train_encoder
 from moba_lanepush.models.machine import choose_device
@@ -24,8 +20,7 @@ from moba_lanepush.study.baselines import baseline_errors
 from moba_lanepush.study.figures import plot_reconstructions, plot_variants
 from moba_lanepush.study.plan import Plan, Run
 from moba_lanepush.study.report import markdown_report, summarise
-
-_RESULT = "result.json"
+from moba_lanepush.study.workers import RESULT, run_jobs
 
 
 def _test_frames(folder: Path, plan: Plan) -> Floats:
@@ -56,13 +51,13 @@ def _finish(folder: Path, plan: Plan, device: str, run: Run) -> None:
         "parameters": sum(parameter.numel() for parameter in load_model(encoder).parameters()),
         "seconds": encoder.settings["training"]["seconds"],
     }
-    write_record(out / _RESULT, "study run", {"run": run._asdict(), "result": result})
+    write_record(out / RESULT, "study run", {"run": run._asdict(), "result": result})
 
 
 def _write_results(folder: Path, plan: Plan) -> Path:
     runs = folder / "runs"
     results: dict[Run, Any] = {
-        run: read_record(runs / run.name / _RESULT, "study run")["result"] for run in plan.runs()
+        run: read_record(runs / run.name / RESULT, "study run")["result"] for run in plan.runs()
     }
     test = _test_frames(folder, plan)
     baselines = baseline_errors(load_dataset(folder / "data", slice(plan.run().shards)), test)
@@ -82,21 +77,14 @@ def _write_results(folder: Path, plan: Plan) -> Path:
 
 def run_study(out: PathLike, plan: Plan, workers: int | None = None, device: str = "auto") -> Path:
     """Run what is not yet finished in `out`, and return the path of the Markdown report."""
-    workers = whole_number("workers", os.cpu_count() if workers is None else workers, 1)
+    workers = worker_count(workers)
     choose_device(device)
     with job_folder(out, "study", dataclasses.asdict(plan)) as folder:
         if not (folder / "data" / MANIFEST).exists():
             frames = (plan.training_shards + plan.test_shards) * SHARD_FRAMES
             write_dataset(folder / "data", frames, seed=plan.seed, workers=workers, progress=True)
         runs = plan.runs()
-        left = [run for run in runs if not (folder / "runs" / run.name / _RESULT).exists()]
-        if left:
-            # Spawned, because torch hangs in a forked child. Ctrl-C stops them through the parent.
-            context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-            with context.Pool(min(workers, len(left)), signal.signal, deaf) as pool:
-                # The slowest variants come last in the plan: start them first.
-                done = pool.imap_unordered(
-                    functools.partial(_finish, folder, plan, device), left[::-1]
-                )
-                list(tqdm(done, "runs", len(runs), initial=len(runs) - len(left)))
+        left = [run for run in runs if not (folder / "runs" / run.name / RESULT).exists()]
+        # The slowest variants come last in the plan: start them first.
+        run_jobs(functools.partial(_finish, folder, plan, device), left[::-1], len(runs), workers)
         return _write_results(folder, plan)

@@ -98,5 +98,5 @@ class _SampleTaps(torch.autograd.Function):
 def sample_taps(cells: Tensor, offsets: Tensor) -> Tensor:
     """Sample (N, H, W, C) cells at (N, H, W, 2k²) offsets, zero outside: (N, H, W, k²C)."""
     bordered = torch.nn.functional.pad(cells.float(), (0, 0, *[_BORDER] * 4)).contiguous()
-    taps: Tensor = _SampleTaps.apply(bordered, offsets.float().contiguous())  # type: ignore[no-untyped-call]
+    taps: Tensor = _SampleTaps.apply(bordered, offsets.float().contiguous())
     return taps.flatten(3).to(cells.dtype)

@@ -1,0 +1,44 @@
+"""What the agents of the comparison observe: an encoder's output, or a baseline."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from moba_lanepush.data.feeds import generated_pools
+from moba_lanepush.encoder import EncoderLike
+from moba_lanepush.game.facts import frame_facts
+from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.study.baselines import COMPONENTS, FRAME_SIZE, principal_axes
+
+_LOUDNESS = 0.4  # about that of a `control` embedding
+
+
+def _projection(learned: bool) -> Callable[[Floats], Floats]:
+    sample = generated_pools(["lane"], seed=0)(0)
+    mean, axes = principal_axes([sample])
+    if not learned:
+        axes = np.random.default_rng(0).normal(size=(FRAME_SIZE, COMPONENTS))
+    axes = axes * _LOUDNESS / ((sample.reshape(-1, FRAME_SIZE) - mean) @ axes).std()
+    matrix, shift = axes.astype(np.float32), (mean @ axes).astype(np.float32)
+    return lambda frames: frames.reshape(-1, FRAME_SIZE) @ matrix - shift
+
+
+def _raw_and_facts(frames: Floats) -> Floats:
+    return np.hstack([frames.reshape(-1, FRAME_SIZE), frame_facts(frames)])
+
+
+# Each baseline's network, and how to build its encoder.
+BASELINES: dict[str, tuple[str, Callable[[], EncoderLike]]] = {
+    "raw-mlp": ("mlp", lambda: "raw"),
+    "raw-cnn": ("cnn", lambda: "raw"),
+    "pca": ("mlp", lambda: _projection(learned=True)),
+    "random-projection": ("mlp", lambda: _projection(learned=False)),
+    "facts": ("mlp", lambda: frame_facts),
+    "raw-and-facts": ("mlp", lambda: _raw_and_facts),
+}
+
+
+def observation(name: str) -> tuple[str, EncoderLike]:
+    """Return the network and the encoder of a baseline, a shipped encoder or a folder."""
+    network, build = BASELINES.get(name, ("mlp", lambda: name))
+    return network, build()
