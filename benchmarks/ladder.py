@@ -1,0 +1,70 @@
+"""Win rates of the bots, and of a PPO that sees only the tick number, over 2,000 test seeds."""
+
+import itertools
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
+
+from moba_lanepush.agents import SB3VecEnv, evaluate
+from moba_lanepush.agents.ppo import Tuning, build_ppo
+from moba_lanepush.game.seeds import training_seed
+from moba_lanepush.game.vocabulary import BOT_NAMES, TICK_LIMIT
+from moba_lanepush.models.machine import training_process
+
+BLIND_STEPS = 2_000_000
+SCENARIOS = ("lane-easy", "lane", "lane-hard", "scatter")
+# A row for each tick: the tick one-hot, so that any sequence can be learned, and as a fraction.
+CLOCK = np.c_[np.eye(TICK_LIMIT + 1), np.linspace(0, 1, TICK_LIMIT + 1)].astype(np.float32)
+
+
+class TickOnly(VectorWrapper):
+    """Replaces every observation with the clock."""
+
+    def __init__(self, env: VectorEnv) -> None:
+        super().__init__(env)
+        self.single_observation_space = gym.spaces.Box(0, 1, CLOCK.shape[1:])
+
+    def _clocks(self) -> np.ndarray:
+        return CLOCK[self.unwrapped.batch.games["tick"]]
+
+    def reset(self, **kwargs: Any) -> tuple[Any, ...]:
+        _, infos = self.env.reset(**kwargs)
+        return self._clocks(), infos
+
+    def step(self, actions: Any) -> tuple[Any, ...]:
+        _, *results, infos = self.env.step(actions)
+        # SB3 reads a final observation only after a time-out.
+        infos["final_obs"] = [CLOCK[TICK_LIMIT]] * self.num_envs
+        return self._clocks(), *results, infos
+
+
+def blind_ppo() -> None:
+    tuning = Tuning(n_steps=32, n_epochs=2, gae_lambda=0.9)  # a clock says little of the value
+    envs = gym.make_vec("LanePush-v0", tuning.num_envs, autoreset_mode="SameStep")
+    with training_process(threads=1, seed=0):
+        model = build_ppo(SB3VecEnv(TickOnly(envs)), tuning)
+        model.env.seed(training_seed(0, "blind"))
+        model.learn(BLIND_STEPS)
+    for greedy in (False, True):
+        ticks = itertools.count()  # `evaluate` plays its 2,000 games side by side
+
+        def policy(frames: np.ndarray, ticks: Any = ticks, greedy: bool = greedy) -> np.ndarray:
+            return model.predict(CLOCK[[next(ticks)] * len(frames)], deterministic=greedy)[0]
+
+        print(f"PPO on the tick number{', greedy' * greedy}, lane: {evaluate(policy)}")
+
+
+def main() -> None:
+    print(
+        f"| side | bot | {' | '.join(f'`{name}`' for name in SCENARIOS)} |\n|---|---|{'--:|' * 4}"
+    )
+    for side, bot in itertools.product(("attackers", "defenders"), BOT_NAMES):
+        rates = (f"{evaluate(bot, scenario, side).win_rate:.1%}" for scenario in SCENARIOS)
+        print(f"| {side} | `{bot}` | {' | '.join(rates)} |", flush=True)
+    blind_ppo()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+import csv
+import shutil
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from stable_baselines3 import PPO
+
+from moba_lanepush import load_encoder
+from moba_lanepush.agents import (
+    Evaluation,
+    evaluate,
+    load_agent,
+    make_sb3_env,
+    train_agent,
+    training,
+)
+from moba_lanepush.agents.evaluation import Episode
+from moba_lanepush.encoder import SHIPPED
+from moba_lanepush.game.seeds import training_seed
+
+TINY = {"steps": 1024, "tuning": {"num_envs": 8, "n_steps": 32}, "progress": False}
+
+
+def test_ppo_learns_the_lane_from_embeddings(tmp_path):
+    agent = train_agent(tmp_path, "lane-easy", steps=300_000, progress=False)
+    assert evaluate(agent, episodes=200).win_rate > 0.5
+    assert {"model.zip", "curve.png", "curve.csv"} < {path.name for path in tmp_path.iterdir()}
+    assert list((tmp_path / "tensorboard").glob("events.*"))
+
+
+def test_equal_seeds_give_equal_runs(tmp_path):
+    def weights(name, seed):
+        train_agent(tmp_path / name, seed=seed, **TINY)
+        return (tmp_path / name / "policy.safetensors").read_bytes()
+
+    assert weights("a", 1) == weights("b", 1) != weights("c", 2)
+
+
+def test_runs_share_no_games_with_each_other_or_with_evaluation():
+    seeds = sorted(training_seed(seed, "agent") for seed in range(100))
+    assert seeds[0] >= 2**32
+    assert np.diff(seeds).min() > 2**20
+
+
+def test_a_stopped_run_resumes(tmp_path, monkeypatch):
+    save, saved = training.save_checkpoint, []
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        saved.append(arguments[-1]["steps"])
+        if saved == [0, 256, 512]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        train_agent(tmp_path, "scatter", **TINY)
+    train_agent(tmp_path, "scatter", **TINY)
+    assert saved[3:] == [512, 768, 1024]
+    rows = csv.DictReader((tmp_path / "curve.csv").read_text().splitlines())
+    assert [int(row["steps"]) for row in rows] == [256, 512, 768, 1024]
+
+
+def test_an_agent_carries_its_encoder_and_refuses_another(tmp_path, frames):
+    source = shutil.copytree(SHIPPED / "plain", tmp_path / "encoder")
+    expected = train_agent(tmp_path / "run", encoder=source, **TINY).act(frames, greedy=True)
+    shutil.rmtree(source)
+    moved = (tmp_path / "run").rename(tmp_path / "moved")
+    model = PPO.load(moved / "model.zip", device="cpu")
+    chosen = model.predict(load_encoder("plain")(frames), deterministic=True)[0]
+    np.testing.assert_array_equal(chosen, expected)
+    (moved / "model.zip").unlink()
+    np.testing.assert_array_equal(load_agent(moved).act(frames, greedy=True), expected)
+    assert load_agent(moved, encoder="plain").act(frames[0], greedy=True) == expected[0]
+    for other in ("raw", lambda frames: frames[:, :4, :4, :3].reshape(-1, 48)):
+        with pytest.raises(ValueError, match="embedding space"):
+            load_agent(moved, encoder=other)
+
+
+@pytest.mark.parametrize("network", ["mlp", "cnn"])
+def test_a_masked_raw_defender(network, tmp_path, frames):
+    agent = train_agent(
+        tmp_path, side="defenders", encoder="raw", network=network, masks=True, **TINY
+    )
+    assert agent.act(frames[0], np.arange(8) == 5) == 5
+    with pytest.raises(ValueError, match="needs masks"):
+        agent.act(frames)
+    assert evaluate(tmp_path, episodes=20) == evaluate(agent, "lane", "defenders", 20)
+
+
+def test_evaluation_plays_each_seed_once_as_the_env_would():
+    env = gym.make("LanePush-v0", scenario="lane-hard")
+    for episode in evaluate("expert", "lane-hard", episodes=12).episodes:
+        env.reset(seed=episode.seed)
+        steps = [env.step(env.unwrapped.bot_action()) for _ in range(episode.ticks)]
+        assert steps[-1][2] or steps[-1][3]
+        assert steps[-1][4]["is_success"] == episode.won
+        assert sum(step[1] for step in steps) == pytest.approx(episode.reward)
+
+
+def test_evaluation_takes_functions_and_sb3_models():
+    assert evaluate(lambda frames: [0] * len(frames), episodes=5) == evaluate("idle", episodes=5)
+    model = PPO("MlpPolicy", make_sb3_env(2), n_steps=32, device="cpu")
+    assert evaluate(model, episodes=5) == evaluate(model, episodes=5, encoder=load_encoder())
+    with pytest.raises(ValueError, match="rush, expert"):
+        evaluate("export")
+
+
+def test_the_interval_is_wilsons():
+    result = Evaluation([Episode(seed, seed < 8, "", 1, 0) for seed in range(10)])
+    assert result.interval == pytest.approx((0.4902, 0.9433), abs=1e-4)

@@ -1,0 +1,104 @@
+import json
+import sys
+
+import imageio_ffmpeg
+import pygame
+import pytest
+
+from moba_lanepush import load_dataset, load_encoder
+from moba_lanepush.cli.main import main
+from moba_lanepush.render import window
+
+
+@pytest.fixture
+def lanepush(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder, and return its output or its error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["lanepush", *command.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or capsys.readouterr().out
+
+    return run
+
+
+def test_the_demo_from_scratch_writes_a_curve_and_a_gif(lanepush, tmp_path):
+    printed = lanepush("demo --from-scratch --steps 8192")
+    assert printed.index("Before training") < printed.index("After training")
+    assert (tmp_path / "runs/demo/agent.gif").read_bytes().startswith(b"GIF")
+    assert (tmp_path / "runs/demo/agent/curve.png").read_bytes().startswith(b"\x89PNG")
+    assert load_encoder("runs/demo/agent").digest == load_encoder("runs/demo/encoder").digest
+    assert "already exists" in lanepush("demo --out runs/demo")
+
+
+def test_data_to_encoder_to_agent_to_evaluation(lanepush, tmp_path):
+    lanepush("dataset --out data --frames 500 --seed 1")
+    assert "relative error" in lanepush(
+        "train-encoder --out enc --data data --updates 2 --objective mse --embedding 1x1x24"
+    )
+    lanepush("train --out run --encoder enc --steps 256 --ppo num_envs=8 --rule key_radius=3")
+    assert "wins over 10 games" in lanepush("evaluate run --episodes 10 --out scores")
+    assert len((tmp_path / "scores/episodes.csv").read_text().splitlines()) == 11
+    lanepush("dataset --out played --frames 100 --policy run")
+    assert load_dataset("played").manifest["settings"]["rules"]["key_radius"] == 3
+    lanepush("dataset --minari mine/run-v0 --policy run --episodes 2 --out root")
+    assert (tmp_path / "root/mine/run-v0/data/metadata.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "extra", "height"), [("a.gif", "", 576), ("a.mp4", "--embedding", 896)]
+)
+def test_watch_writes_a_video_of_a_board_file(lanepush, tmp_path, name, extra, height):
+    (tmp_path / "board.csv").write_bytes(b"\xef\xbb\xbff1;;t2/100\r\n")
+    lanepush(f"watch rush --board board.csv --episodes 1 --out {name} {extra}")
+    header, *pictures = imageio_ffmpeg.read_frames(tmp_path / name)
+    assert header["size"] == (1008, height)
+    assert pictures[0] != pictures[-1]
+
+
+def test_play_follows_the_keys_until_the_window_closes(lanepush, tmp_path, monkeypatch):
+    (tmp_path / "board.txt").write_text("F1 . B2/50")
+    keys, show = (
+        [pygame.K_RIGHT, pygame.K_t, pygame.K_r, pygame.K_d, pygame.K_t],
+        window.Window.show,
+    )
+
+    def show_and_press(self, picture, fps):
+        show(self, picture, fps)
+        if self.is_open:
+            event = (pygame.KEYDOWN, {"key": keys.pop(0)}) if keys else (pygame.WINDOWCLOSE, {})
+            pygame.event.post(pygame.event.Event(event[0], window=self.native, **event[1]))
+
+    monkeypatch.setattr(window, "_SCREENLESS_DRIVERS", ())
+    monkeypatch.setattr(window.Window, "show", show_and_press)
+    assert lanepush("play --board board.txt") == "You win!\nYou win!\n"
+
+
+def test_a_scenario_file(lanepush, tmp_path):
+    (tmp_path / "easy.json").write_text(json.dumps({"board": "F1 B2/1"}))
+    assert lanepush("evaluate expert --scenario easy.json --episodes 5").startswith("100.0%")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("play", "no display"),
+        ("watch", "--out games.gif"),
+        ("watch --out a.avi", ".gif or .mp4"),
+        ("watch --board missing.txt", "missing.txt"),
+        ("evaluate nobody", "rush, expert"),
+        ("evaluate expert --rule key_radius", "NAME=NUMBER"),
+        ("train --encoder nope", "unknown encoder"),
+        ("train --ppo gama=1", "did you mean 'gamma'"),
+        ("train-encoder --attention nope", "cbam, triplet"),
+        ("dataset --frames 0", "from 1 to"),
+        ("study --frames 5", "multiple of 16,000"),
+    ],
+)
+def test_a_mistake_is_one_line_and_writes_nothing(lanepush, tmp_path, command, message):
+    printed = lanepush(command)
+    assert printed.startswith("error: ")
+    assert message in printed
+    assert not list(tmp_path.iterdir())

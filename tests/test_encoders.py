@@ -1,0 +1,181 @@
+import shutil
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from helpers import drawn, python
+from torch import nn
+
+from moba_lanepush import Kind, load_encoder
+from moba_lanepush.data.measures import held_out_frames, measure_encoder
+from moba_lanepush.encoder import SHIPPED, shipped_encoders
+from moba_lanepush.game.facts import FACT_NAMES, frame_facts
+from moba_lanepush.models import (
+    Architecture,
+    ConvA2E,
+    load_model,
+    save_encoder,
+    train_encoder,
+    training,
+)
+from moba_lanepush.wrappers import FrameEmbedding
+
+
+def for_torch(frames):
+    return torch.from_numpy(frames).movedim(-1, 1)
+
+
+@pytest.mark.parametrize("name", shipped_encoders())
+def test_graphs_agree_with_the_model_and_ignore_the_batch(name, frames):
+    encoder, model = load_encoder(name), load_model(name)
+    embeddings = encoder.encode(frames)
+    assert all(embedding in encoder.space() for embedding in embeddings)
+    with torch.no_grad():
+        np.testing.assert_allclose(embeddings, model.encode(for_torch(frames)), atol=1e-4, rtol=0)
+        decoded = model.decode(torch.from_numpy(embeddings)).movedim(1, -1)
+    np.testing.assert_allclose(encoder.decode(embeddings), decoded, atol=1e-4, rtol=0)
+    np.testing.assert_allclose([encoder.encode(f) for f in frames[:20]], embeddings[:20], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name in shipped_encoders() if "mse" not in name])
+def test_shipped_encoders_keep_the_frame_and_lead_with_the_facts(name):
+    encoder, frames = load_encoder(name), held_out_frames(4000)
+    scatter, played = (measure_encoder(encoder, each) for each in frames.values())
+    assert scatter.relative_error <= 0.085
+    assert scatter.exact_objects >= 0.75
+    assert played.exact_objects >= 0.96
+    assert encoder.feature_names == FACT_NAMES
+    named = encoder.encode(frames["played"])[:, : len(FACT_NAMES)]
+    assert np.abs(named - frame_facts(frames["played"])).mean() < 0.05
+
+
+def test_a_separate_decoder_rebuilds_valid_frames_from_the_numbers_alone(frames):
+    numbers = load_encoder().encode(frames).tolist()
+    snapped = load_encoder().decode(numbers, snap=True)
+    assert (snapped[..., 0] == frames[..., 0]).mean() > 0.99
+    for each in (
+        snapped,
+        load_encoder().decode(np.random.default_rng(0).normal(size=(50, 48)), True),
+    ):
+        kind, health, level, key, team = np.moveaxis(np.rint(each * [14, 5000, 20, 1, 2]), -1, 0)
+        walker = (kind >= Kind.CREEP) & (kind <= Kind.FIGHTER)
+        assert np.isin(kind[:, 3, 4], range(8, 13)).all()
+        assert ((health > 0) == ((kind >= Kind.CREEP) | (kind == Kind.BREAKABLE_WALL))).all()
+        assert ((level > 0) == walker).all()
+        assert not key[~walker].any()
+        assert team[kind > Kind.CREEP].all()
+        assert not team[kind < Kind.CREEP].any()
+
+
+def test_facts_describe_the_frame():
+    frame, _ = drawn(". C1* . . .\nW S1/550 . . T2\n. . . F2 .").reset()
+    facts = dict(zip(FACT_NAMES, frame_facts(frame).tolist(), strict=True))
+    assert {name: round(value, 2) for name, value in facts.items() if value} == {
+        "structure_column": 1,
+        "structure_nearness": 0.4,
+        "enemy_row": 0.5,
+        "enemy_column": 1,
+        "enemy_nearness": 1,
+        "key_row": -0.5,
+        "key_nearness": 1,
+        "creep_row": -0.5,
+        "own_health": 0.22,
+        "own_range": 0.67,
+        "blocked_row": -1,
+        "blocked_column": -1,
+    }
+
+
+def test_wrong_layouts_name_both(frames):
+    with pytest.raises(ValueError, match=r"\(N, 7, 9, 5\).*\(N, 5, 7, 9\)"):
+        load_encoder().encode(for_torch(frames))
+    with pytest.raises(ValueError, match=r"\(N, 5, 7, 9\).*\(N, 7, 9, 5\)"):
+        load_model().encode(torch.from_numpy(frames))
+    with pytest.raises(ValueError, match=r"\(N, 48\)"):
+        load_encoder().decode(np.zeros(24))
+    assert load_encoder().encode(frames[:0]).shape == (0, 48)
+
+
+def test_any_function_is_an_encoder():
+    env = FrameEmbedding(gym.make("LanePush-v0"), lambda frames: frames[:, 3, 4])
+    assert env.observation_space.shape == (5,)
+    assert env.reset()[0] in env.observation_space
+    with pytest.raises(ValueError, match=r"to \(N, d\)"):
+        load_encoder(lambda frames: frames)
+
+
+def test_a_damaged_encoder_is_refused(tmp_path):
+    folder = shutil.copytree(SHIPPED / "plain", tmp_path / "copy")
+    (folder / "encoder.onnx").write_bytes(b"")
+    with pytest.raises(ValueError, match=r"encoder\.onnx is damaged"):
+        load_encoder(folder)
+
+
+def test_shipped_files_hold_no_paths_and_fit_the_allowance():
+    files = [path for path in SHIPPED.parent.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) <= 40e6
+    assert not [path for path in SHIPPED.rglob("*.onnx") if b".py" in path.read_bytes()[:3000]]
+
+
+@pytest.mark.parametrize("shape", [(2, 2, 24), (1, 1, 24)])
+def test_the_embeddings_shape_is_a_setting(shape, frames):
+    model = ConvA2E(Architecture(objective="mse", embedding=shape))
+    assert model.encode(for_torch(frames[:3])).shape == (3, np.prod(shape))
+    assert model(for_torch(frames[:3])).shape == (3, 5, 7, 9)
+    with pytest.raises(ValueError, match="smaller than a frame's 315"):
+        Architecture(embedding=(3, 3, 35))
+
+
+def test_a_stopped_training_resumes_to_the_same_weights(dataset_folder, tmp_path, monkeypatch):
+    def train(name, **changes):
+        settings = {"data": dataset_folder, "updates": 6, "batch_size": 50, "refinements": 2}
+        return train_encoder(tmp_path / name, progress=False, device="cpu", **settings | changes)
+
+    whole, save = train("whole"), training.save_checkpoint
+
+    def save_and_stop(folder, model, optimisers, state):
+        save(folder, model, optimisers, state)
+        if state["done"] == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        train("stopped")
+    with pytest.raises(FileExistsError, match="updates was 6, now 7"):
+        train("stopped", updates=7)
+    assert train("stopped").digest == whole.digest
+
+
+class Dimmer(nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.gains = nn.Parameter(torch.ones(channels, 1, 1))
+
+    def forward(self, x):
+        return x * self.gains
+
+
+def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path):
+    settings = {"updates": 400, "batch_size": 64, "refinements": 2, "progress": False}
+    encoder = train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings)
+    assert measure_encoder(encoder, held_out_frames(1000)["played"]).relative_error < 0.6
+    assert (load_model(tmp_path, Dimmer).encoder.blocks[0].attention.gains != 1).any()
+    code = "import moba_lanepush as m; print(m.load_encoder('.')(m.generate_frames(2)).shape)"
+    assert python(code, cwd=tmp_path).strip() == "(2, 48)"
+    with pytest.raises(ValueError, match="factory"):
+        load_model(tmp_path)
+
+
+def test_any_torch_module_can_be_saved(tmp_path, frames):
+    module = nn.Sequential(nn.Conv2d(5, 2, 3), nn.Dropout(), nn.Flatten(), nn.Linear(70, 10))
+    encoder = save_encoder(module, tmp_path / "mine")
+    assert module.training
+    np.testing.assert_allclose(
+        encoder(frames), module.eval()(for_torch(frames)).detach(), atol=1e-5
+    )
+    with pytest.raises(ValueError, match="no decoder"):
+        encoder.decode(np.zeros(10))
+    with pytest.raises(FileExistsError):
+        save_encoder(module, tmp_path / "mine")

@@ -1,0 +1,110 @@
+import itertools
+
+import gymnasium as gym
+import imageio_ffmpeg
+import numpy as np
+import pygame
+import pytest
+from helpers import drawn
+
+from moba_lanepush import load_encoder, render_frame
+from moba_lanepush.envs.single import LanePushEnv
+from moba_lanepush.render.pictures import render_game
+from moba_lanepush.render.video import write_video
+from moba_lanepush.wrappers import PixelView
+
+
+def test_kinds_teams_health_levels_and_keys_look_different_without_colour():
+    tokens = [
+        "W",
+        "Wb",
+        "Bu",
+        "M",
+        "Ad",
+        "K",
+        "C",
+        "C1",
+        "C2",
+        "A1",
+        "A2",
+        "S1",
+        "D1",
+        "J1",
+        "F1",
+        "T2",
+        "B2",
+        "F1/300",
+        "F1@9",
+        "F1*",
+    ]
+    tiles = [render_frame(drawn(f"A1 {token} T2").reset()[0])[120:160, 200:240] for token in tokens]
+    greys = [tile.mean(-1) for tile in tiles]
+    for (one, a), (other, b) in itertools.combinations(zip(tokens, greys, strict=True), 2):
+        assert (np.abs(a - b) > 40).sum() >= 8, (one, other)
+
+
+def test_a_games_picture_holds_the_frame_and_shows_hits():
+    env = drawn("A1 . . D2 T2")
+    frame = env.step(5)[0]
+    picture = render_game(env.batch, 0)
+    np.testing.assert_array_equal(picture[44:316, 636:988], render_frame(frame)[4:-4, 4:-4])
+    at_rest = drawn(env.render())
+    assert (picture != render_game(at_rest.batch, 0))[50:70, 60:130].any()
+
+
+def test_decoded_frames_render_and_wrong_ones_do_not(frames):
+    encoder = load_encoder()
+    for snap in (False, True):
+        picture = render_frame(encoder.decode(encoder.encode(frames[0]), snap=snap))
+        assert (picture.shape, picture.dtype) == ((280, 360, 3), np.uint8)
+    with pytest.raises(ValueError, match=r"\(7, 9, 5\).*\(N, 5, 7, 9\)"):
+        render_frame(np.moveaxis(frames[0], -1, 0))
+    with pytest.raises(ValueError, match="one frame"):
+        render_frame(frames)
+
+
+def test_pixel_view_observes_pictures():
+    env = PixelView(gym.make("LanePush-v0"))
+    frame = gym.make("LanePush-v0").reset(seed=0)[0]
+    np.testing.assert_array_equal(env.reset(seed=0)[0], render_frame(frame, 16))
+    assert env.step(0)[0] in env.observation_space
+
+
+def test_windows_are_independent_and_close_cleanly():
+    one, other = LanePushEnv(render_mode="human"), LanePushEnv(render_mode="human")
+    one.close()
+    one.reset(), other.reset()
+    one.close(), one.close()
+    other.step(0)
+    window = other._viewer.window
+    assert pygame.surfarray.array3d(window.native.get_surface()).any()
+    pygame.event.post(pygame.event.Event(pygame.WINDOWCLOSE, window=window.native))
+    other.step(0), other.step(0)
+    assert window.native is None
+    other.close()
+
+
+def test_record_video_works_through_wrappers_and_the_second_episode_is_not_blank(tmp_path):
+    env = gym.make("LanePushEmbedding-v0", render_mode="rgb_array", max_episode_steps=2)
+    env = gym.wrappers.RecordVideo(
+        env, str(tmp_path / "videos"), lambda _: True, disable_logger=True
+    )
+    for _ in range(2):
+        env.reset(), env.step(4), env.step(4)
+    env.close()
+    _, first, *_ = imageio_ffmpeg.read_frames(tmp_path / "videos/rl-video-episode-1.mp4")
+    assert np.frombuffer(first, np.uint8).std() > 10
+
+
+def test_a_failed_video_leaves_nothing_and_overwrites_nothing(tmp_path):
+    def failing():
+        yield np.zeros((16, 16, 3), np.uint8)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_video(tmp_path / "a.gif", failing(), 5)
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "a.gif").write_text("mine")
+    with pytest.raises(FileExistsError):
+        write_video(tmp_path / "a.gif", failing(), 5)
+    assert (tmp_path / "a.gif").read_text() == "mine"
