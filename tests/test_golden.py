@@ -11,7 +11,7 @@ GOLDEN = {}
 
 def digest(scenario, side):
     """Hash 300 ticks of 30 games: the expert's, rush's and random play, resets included."""
-    envs, record = gym.make_vec("LanePush-v0", 30, scenario=scenario, side=side), hashlib.sha256()
+    envs, record = gym.make_vec("moba_lanepush:LanePush-v0", 30, scenario=scenario, side=side), hashlib.sha256()
     record.update(envs.reset(seed=0)[0].tobytes())
     for _ in range(300):
         bots = [envs.bot_action(bot) for bot in ("expert", "rush", "random")]

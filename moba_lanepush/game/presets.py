@@ -10,14 +10,15 @@ def _lane(
     opponent_bot: str,
     walls: tuple[int, int],
 ) -> Scenario:
-    worn, middle = (0.8, 1.0), (4, 8)
+    worn = (0.8, 1.0)
+    # Wide regions keep a fixed sequence of actions from finding the key and the tower.
     return Scenario(
         attackers=(
-            Group("avatar", 2, attacker_levels, worn, rows=middle, columns=(0, 1)),
-            Group("creep", 3, attacker_levels, worn, rows=middle, columns=(2, 4), keys=1),
+            Group("avatar", 2, attacker_levels, worn, rows=(3, 9), columns=(0, 1)),
+            Group("creep", 3, attacker_levels, worn, rows=(4, 8), columns=(2, 4), keys=1),
         ),
         defenders=(
-            Group("tower", health=(0.9, 1.0), rows=(2, 10), columns=(12, 13)),
+            Group("tower", health=(0.9, 1.0), rows=(1, 11), columns=(12, 13)),
             Group("avatar", 1, defender_levels, worn, rows=(3, 9), columns=(10, 13)),
             Group("creep", defender_creeps, defender_levels, worn, rows=(3, 9), columns=(9, 11)),
         ),

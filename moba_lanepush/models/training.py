@@ -29,7 +29,7 @@ from moba_lanepush.models.machine import choose_device, has_fast_bfloat16, train
 from moba_lanepush.models.recipes import RECIPES, Recipe
 from moba_lanepush.storage import PathLike, checksum, job_folder
 
-DEFAULT_UPDATES = 8_000
+DEFAULT_UPDATES = 5_000
 
 
 def fit(
