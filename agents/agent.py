@@ -28,13 +28,16 @@ from moba_lanepush.storage import (
 
 AGENT_SETTINGS, _POLICY, _ENCODER = "agent.json", "policy.safetensors", "encoder"
 RAW, _FUNCTION = "raw", "function"
+_SAMPLE_FRAME = np.linspace(0, 1, np.prod(FRAME_SHAPE), dtype=np.float32).reshape(FRAME_SHAPE)
 
 
-def embedding_space_of(encoder: Encoder | None) -> str:
-    """Return what an agent records of its observations."""
+def describe_observations(encoder: Encoder | None) -> dict[str, Any]:
+    """Return what an agent records of its encoder. A function is known by a sample output."""
+    if encoder is None:
+        return {"embedding_space": RAW}
     if isinstance(encoder, SavedEncoder):
-        return encoder.embedding_space
-    return RAW if encoder is None else _FUNCTION
+        return {"embedding_space": encoder.embedding_space, "encoder_sha256": encoder.digest}
+    return {"embedding_space": _FUNCTION, "sample": encoder.encode(_SAMPLE_FRAME).tolist()}
 
 
 class Agent:
@@ -117,18 +120,20 @@ def _no_optimiser(*_: Any, **__: Any) -> None:
     """An agent only acts, and torch's optimisers take a second to import."""
 
 
-def _agent_encoder(folder: Path, space: str, chosen: EncoderLike) -> Encoder | None:
+def _agent_encoder(folder: Path, own: Mapping[str, Any], chosen: EncoderLike) -> Encoder | None:
+    space = own["embedding_space"]
     if chosen is None and space == _FUNCTION:
-        raise ValueError(
-            f"the agent in {folder} observed through your function; pass it as encoder="
-        )
+        raise ValueError(f"the agent in {folder} was trained on a function; pass it as encoder=")
     if chosen is None:
         chosen = RAW if space == RAW else folder / _ENCODER
     encoder = None if chosen == RAW else load_encoder(chosen)
-    if embedding_space_of(encoder) != space:
+    other = describe_observations(encoder)
+    ours, theirs = own.get("sample", []), other.get("sample", [])
+    alike = len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=1e-3, atol=1e-3)
+    if other["embedding_space"] != space or not alike:
         raise ValueError(
-            f"the agent in {folder} reads the embedding space {space[:12]}, and {chosen!r} gives "
-            f"{embedding_space_of(encoder)[:12]}; leave out encoder= to use the agent's own"
+            f"{chosen!r} does not give the embedding space that the agent in {folder} was "
+            f"trained on ({space[:12]}); use the agent's own encoder"
         )
     return encoder
 
@@ -138,4 +143,4 @@ def load_agent(agent: PathLike, encoder: EncoderLike = None) -> Agent:
     folder = Path(agent)
     settings = read_record(folder / AGENT_SETTINGS, "agent")
     weights = safetensors.torch.load(read_checked(folder / _POLICY, settings["sha256"]))
-    return Agent(weights, _agent_encoder(folder, settings["embedding_space"], encoder), settings)
+    return Agent(weights, _agent_encoder(folder, settings, encoder), settings)

@@ -14,11 +14,11 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import configure
 from tqdm import tqdm
 
-from moba_lanepush.agents.agent import AGENT_SETTINGS, RAW, Agent, embedding_space_of, load_agent
+from moba_lanepush.agents.agent import AGENT_SETTINGS, RAW, Agent, describe_observations, load_agent
 from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve, write_curve
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.agents.sb3_env import make_sb3_env
-from moba_lanepush.encoder import EncoderLike, SavedEncoder, load_encoder
+from moba_lanepush.encoder import EncoderLike, load_encoder
 from moba_lanepush.game.checks import require_known, whole_number
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
 from moba_lanepush.game.rules import RulesLike, as_rules
@@ -57,7 +57,15 @@ def _learn(
     env_seed, saved = training_seed(seed, "agent", model.num_timesteps), time.monotonic()
     assert model.env is not None
     model.env.seed(env_seed)
-    bar = tqdm(None, "steps", steps, initial=state["steps"], unit_scale=True, disable=not progress)
+    bar = tqdm(
+        None,
+        "steps",
+        steps,
+        initial=state["steps"],
+        unit="step",
+        unit_scale=True,
+        disable=not progress,
+    )
 
     def between_rollouts() -> None:
         nonlocal saved
@@ -124,8 +132,7 @@ def train_agent(
     settings = game | {
         "scenario": describe_scenario(scenario),
         "rules": dataclasses.asdict(as_rules(rules)),
-        "embedding_space": embedding_space_of(loaded),
-        "encoder_sha256": loaded.digest if isinstance(loaded, SavedEncoder) else None,
+        **describe_observations(loaded),
         "network": network,
         "masks": masks,
         "steps": whole_number("steps", steps, 1),

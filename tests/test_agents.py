@@ -78,6 +78,22 @@ def test_an_agent_carries_its_encoder_and_refuses_another(tmp_path, frames):
             load_agent(moved, encoder=other)
 
 
+def test_an_agent_trained_on_a_function_accepts_only_that_function(tmp_path, frames):
+    def own(frames):
+        return frames[:, 3, 4]
+
+    def other(frames):
+        return frames[:, 0, 0]
+
+    expected = train_agent(tmp_path, encoder=own, **TINY).act(frames, greedy=True)
+    np.testing.assert_array_equal(load_agent(tmp_path, own).act(frames, greedy=True), expected)
+    for encoder, message in ((None, "pass it as encoder"), (other, "embedding space")):
+        with pytest.raises(ValueError, match=message):
+            load_agent(tmp_path, encoder)
+    with pytest.raises(FileExistsError, match="other settings"):
+        train_agent(tmp_path, encoder=other, **TINY)
+
+
 @pytest.mark.parametrize("network", ["mlp", "cnn"])
 def test_a_masked_raw_defender(network, tmp_path, frames):
     agent = train_agent(

@@ -29,7 +29,7 @@ from moba_lanepush.game.vocabulary import (
     member_named,
 )
 
-MAX_GAMES = 1 << 20
+MAX_GAMES = 1 << 18
 # A scenario is accepted if each trial finds a map quickly; play then allows far more attempts.
 _TRIALS, _TRIAL_ATTEMPTS, _PLAY_ATTEMPTS = 8, 2_000, 10_000_000
 _UNMET = (

@@ -38,18 +38,13 @@ def _check_shape(rows: list[list[Token]]) -> None:
         raise widest[MAP_COLUMNS].error(f"the map has only {MAP_COLUMNS} columns")
     if len(rows) > MAP_ROWS:
         raise rows[MAP_ROWS][0].error(f"the map has only {MAP_ROWS} rows")
-    short = [row for row in rows if len(row) < width]
-    if short:
+    if short := [row for row in rows if len(row) < width]:
         # Blame the rows in the minority, which are the likelier mistake.
-        odd, usual = (
-            (widest, short[0])
-            if 2 * len(short) >= len(rows) and widest is not rows[0]
-            else (short[0], widest)
-        )
-        counts = {id(widest): width, id(short[0]): len(short[0])}
-        raise Token("", odd[0].line, len(short[0]) + 1).error(
-            f"the drawing is ragged: this row has {counts[id(odd)]} cells and line "
-            f"{usual[0].line} has {counts[id(usual)]}; write . for an empty cell"
+        sizes = [(short[0][0].line, len(short[0])), (widest[0].line, width)]
+        (line, size), (other, other_size) = sizes if 2 * len(short) <= len(rows) else sizes[::-1]
+        raise Token("", line, len(short[0]) + 1).error(
+            f"the drawing is ragged: this row has {size} cells and line {other} has "
+            f"{other_size}; write . for an empty cell"
         )
 
 

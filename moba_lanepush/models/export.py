@@ -76,6 +76,7 @@ def _quietly() -> Iterator[None]:
 
 def _graph_bytes(module: nn.Module, example: Tensor, outputs: list[str]) -> bytes:
     import onnx_ir.passes.common
+    import torchvision  # noqa: F401 (the exporter knows its ops only if they are registered)
 
     with _quietly():
         program = torch.onnx.export(
