@@ -72,8 +72,12 @@ class Agent:
         self._policy.load_state_dict(weights)
 
     def __repr__(self) -> str:
-        weights = checksum(weight_bytes(self._policy.state_dict()))
-        return f"<Agent {weights[:12]}, trained on {self.settings['steps']:,} steps>"
+        digest = checksum(weight_bytes(self.weights()))
+        return f"<Agent {digest[:12]}, trained on {self.settings['steps']:,} steps>"
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        """Return the state dict of its SB3 policy."""
+        return self._policy.state_dict()
 
     def seed(self, seed: int) -> None:
         """Make the actions that it draws from now on repeatable."""
@@ -109,7 +113,7 @@ class Agent:
             for name in self.encoder.settings["checksums"]:
                 write_bytes(folder / _ENCODER / name, self.encoder.read(name))
             write_record(folder / _ENCODER / SETTINGS, "encoder", self.encoder.settings)
-        weights = weight_bytes(self._policy.state_dict())
+        weights = weight_bytes(self.weights())
         write_bytes(folder / _POLICY, weights)
         write_record(
             folder / AGENT_SETTINGS, "agent", self.settings | {"sha256": checksum(weights)}

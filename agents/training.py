@@ -96,6 +96,7 @@ def train_agent(
     reward: str = "shaped",
     rules: RulesLike = None,
     tuning: Mapping[str, Any] | None = None,
+    start_from: PathLike | None = None,
     seed: int = 0,
     device: str = "cpu",
     threads: int | None = 1,
@@ -115,6 +116,7 @@ def train_agent(
         reward: `shaped` or `sparse`.
         rules: The game's numbers.
         tuning: PPO settings to override; see `Tuning`.
+        start_from: The folder of an agent, with the same observations and network, to go on from.
         seed: Decides the whole run.
         device: The networks are so small that a CPU is usually fastest.
         threads: CPU threads for torch.
@@ -127,6 +129,9 @@ def train_agent(
     network = network or ("cnn" if loaded is None else "mlp")
     if network == "cnn" and loaded is not None:
         raise ValueError("the cnn network reads frames; choose encoder 'raw', or the mlp network")
+    parent = None if start_from is None else load_agent(start_from, loaded or RAW)
+    if parent is not None and parent.settings["network"] != network:
+        raise ValueError(f"{start_from} has the {parent.settings['network']} network; choose that")
     game = {"scenario": scenario, "side": side, "reward": reward, "rules": rules}
     env = make_sb3_env(tuned.num_envs, loaded or RAW, None, **game)
     settings = game | {
@@ -137,10 +142,13 @@ def train_agent(
         "masks": masks,
         "steps": whole_number("steps", steps, 1),
         "tuning": dataclasses.asdict(tuned),
+        "start_from": parent and parent.settings["sha256"],
         "seed": seed,
     }
     with training_process(threads, seed):
         model = build_ppo(env, tuned, network, masks, choose_device(device))
+        if parent is not None:
+            model.policy.load_state_dict(parent.weights())
         with job_folder(out, "agent training", settings) as folder:
             if not (folder / AGENT_SETTINGS).exists():
                 if before_training is not None:

@@ -78,6 +78,18 @@ def test_an_agent_carries_its_encoder_and_refuses_another(tmp_path, frames):
             load_agent(moved, encoder=other)
 
 
+def test_a_run_can_start_from_another_agent(tmp_path, frames):
+    first = train_agent(tmp_path / "first", **TINY)
+    starts = []
+    later = {"start_from": tmp_path / "first", "before_training": starts.append, **TINY}
+    train_agent(tmp_path / "second", "lane-hard", **later)
+    np.testing.assert_array_equal(
+        starts[0].act(frames, greedy=True), first.act(frames, greedy=True)
+    )
+    with pytest.raises(ValueError, match="embedding space"):
+        train_agent(tmp_path / "third", encoder="raw", **later)
+
+
 def test_an_agent_trained_on_a_function_accepts_only_that_function(tmp_path, frames):
     def own(frames):
         return frames[:, 3, 4]

@@ -23,6 +23,9 @@ def train(
     ppo: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Change a PPO setting, such as gamma.")
     ] = None,
+    start_from: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Go on from this agent's weights.")
+    ] = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
     threads: options.Threads = 1,
@@ -39,6 +42,7 @@ def train(
         masks=masks,
         reward=reward,
         tuning=options.read_numbers(ppo),
+        start_from=start_from,
         seed=seed,
         device=device,
         threads=threads,
