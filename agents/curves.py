@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
+from moba_lanepush.game.vocabulary import TICK_LIMIT
 from moba_lanepush.storage import replacing, write_table
 
 _CURVE = "curve.csv"
@@ -27,13 +28,11 @@ class Point(NamedTuple):
 
 
 class CurveRecorder(BaseCallback):
-    """Adds a point every so many steps, and calls `between_rollouts` after each update."""
+    """Adds points to a curve, and calls `between_rollouts` after each update."""
 
-    def __init__(
-        self, points: list[Point], spacing: int, between_rollouts: Callable[[], None]
-    ) -> None:
+    def __init__(self, points: list[Point], between_rollouts: Callable[[], None]) -> None:
         super().__init__()
-        self.points, self._spacing, self._between_rollouts = points, spacing, between_rollouts
+        self.points, self._between_rollouts = points, between_rollouts
         self._began = time.monotonic() - (points[-1].seconds if points else 0)
         self._episodes: list[tuple[bool, float, int]] = []
 
@@ -43,21 +42,19 @@ class CurveRecorder(BaseCallback):
             self._episodes.append((info["is_success"], info["episode"]["r"], info["episode"]["l"]))
         return True
 
-    def _add_point(self, spacing: int) -> None:
+    def _on_rollout_start(self) -> None:
         steps = self.model.num_timesteps
+        # Over fewer ticks than the longest game, the quick wins would be counted too often.
+        spacing = self.training_env.num_envs * TICK_LIMIT
         if self._episodes and steps - (self.points[-1].steps if self.points else 0) >= spacing:
             means = np.mean(self._episodes, axis=0).round(4).tolist()
             seconds = round(time.monotonic() - self._began, 2)
             self.points.append(Point(steps, seconds, len(self._episodes), *means))
             self._episodes = []
-
-    def _on_rollout_start(self) -> None:
-        self._add_point(self._spacing)
         self._between_rollouts()
 
     def _on_training_end(self) -> None:
-        self._add_point(self._spacing // 2)
-        self._between_rollouts()
+        self._on_rollout_start()
 
 
 def write_curve(folder: Path, points: Sequence[Point]) -> None:

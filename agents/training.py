@@ -33,7 +33,6 @@ from moba_lanepush.models.machine import choose_device, training_process
 from moba_lanepush.storage import PathLike, job_folder, write_bytes
 
 DEFAULT_STEPS = 3_000_000
-_POINT_SPACING = 50_000
 
 
 @contextlib.contextmanager
@@ -77,7 +76,7 @@ def _learn(
             write_curve(folder, points)
             saved = time.monotonic()
 
-    recorder = CurveRecorder(points, min(_POINT_SPACING, steps // 10), between_rollouts)
+    recorder = CurveRecorder(points, between_rollouts)
     model.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
     with bar, contextlib.closing(model.logger), _seeded_numpy(env_seed):
         model.learn(steps - model.num_timesteps, recorder, reset_num_timesteps=False)

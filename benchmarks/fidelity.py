@@ -17,9 +17,9 @@ def main() -> None:
     frames = held_out_frames()
     print(
         "| encoder | parameters | MSE, `scatter` | relative error, `scatter` "
-        "| exact objects, `scatter` | exact objects, played | ONNX against torch | training |"
+        "| exact objects, `scatter` | exact objects, played | ONNX against torch |"
     )
-    print("|---|" + "--:|" * 7)
+    print("|---|" + "--:|" * 6)
     for name in shipped_encoders():
         encoder, model = load_encoder(name), load_model(name)
         scatter, played = (measure_encoder(encoder, each) for each in frames.values())
@@ -30,13 +30,12 @@ def main() -> None:
         print(
             f"| `{name}` | {sum(each.numel() for each in model.parameters()):,} "
             f"| {scatter.mse:.6f} | {scatter.relative_error:.2%} | {scatter.exact_objects:.2%} "
-            f"| {played.exact_objects:.2%} | {gap:.0e} "
-            f"| {encoder.settings['training']['seconds'] / 60:.0f} min |"
+            f"| {played.exact_objects:.2%} | {gap:.0e} |"
         )
     with tempfile.TemporaryDirectory() as folder:
         errors = baseline_errors(load_dataset(write_dataset(folder, 400_000)), frames["scatter"])
     for name, mse in errors.items():
-        print(f"| {name} | | {mse:.6f} | {mse / errors['mean frame']:.2%} | | | | |")
+        print(f"| {name} | | {mse:.6f} | {mse / errors['mean frame']:.2%} | | | |")
 
 
 if __name__ == "__main__":

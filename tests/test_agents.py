@@ -19,7 +19,7 @@ from moba_lanepush.agents.evaluation import Episode
 from moba_lanepush.encoder import SHIPPED
 from moba_lanepush.game.seeds import training_seed
 
-TINY = {"steps": 1024, "tuning": {"num_envs": 8, "n_steps": 32}, "progress": False}
+TINY = {"steps": 1024, "tuning": {"num_envs": 1, "n_steps": 256}, "progress": False}
 
 
 def test_ppo_learns_the_lane_from_embeddings(tmp_path):

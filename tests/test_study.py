@@ -63,7 +63,7 @@ def test_a_run_that_never_reaches_the_goal_counts_as_infinite():
 
 def test_the_agents_comparison_takes_a_users_folder(tmp_path):
     names = [str(SHIPPED / "plain"), "facts"]
-    report = learning.compare_agents(tmp_path, names, steps=30_000, seeds=1, workers=1).read_text()
+    report = learning.compare_agents(tmp_path, names, steps=55_000, seeds=1, workers=1).read_text()
     assert f"| `plain-{load_encoder('plain').digest[:6]}` | never |" in report
     assert json.loads((tmp_path / "results.json").read_text())["runs"]["facts"][0]["curve"]
     assert (tmp_path / "curves.png").exists()
