@@ -1,6 +1,6 @@
 """Compare your own attention block with shipped ones: python new_attention_block.py [UPDATES]
 
-With fewer updates than the shipped encoders had, the comparison is not a fair one.
+The default is as many updates as most shipped encoders had; docs/encoders.md lists them.
 """
 
 import sys

@@ -28,9 +28,7 @@ def train_encoder(
         list[str] | None, Option(help="Restrict the generator to these; may be repeated.")
     ] = None,
     embedding: Annotated[str, Option(help="The embedding's shape.")] = "1x1x48",
-    updates: Annotated[
-        int | None, Option(help="By default as many as the shipped ones had.")
-    ] = None,
+    updates: Annotated[int | None, Option(help="By default 5,000.")] = None,
     batch_size: Annotated[int | None, Option(help="By default the objective's own.")] = None,
     learning_rate: Annotated[float | None, Option(help="By default the objective's own.")] = None,
     seed: options.Seed = 0,
