@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from moba_lanepush.agents.networks import policy_arguments
-from moba_lanepush.encoder import SETTINGS, Encoder, EncoderLike, SavedEncoder, load_encoder
+from moba_lanepush.encoder import RAW, SETTINGS, Encoder, EncoderLike, SavedEncoder, load_unless_raw
 from moba_lanepush.envs.common import frame_space
 from moba_lanepush.game.frames import as_frames
 from moba_lanepush.game.vocabulary import ACTION_COUNT, FRAME_SHAPE
@@ -27,7 +27,7 @@ from moba_lanepush.storage import (
 )
 
 AGENT_SETTINGS, _POLICY, _ENCODER = "agent.json", "policy.safetensors", "encoder"
-RAW, _FUNCTION = "raw", "function"
+_FUNCTION = "function"
 _SAMPLE_FRAME = np.linspace(0, 1, np.prod(FRAME_SHAPE), dtype=np.float32).reshape(FRAME_SHAPE)
 
 
@@ -130,7 +130,7 @@ def _agent_encoder(folder: Path, own: Mapping[str, Any], chosen: EncoderLike) ->
         raise ValueError(f"the agent in {folder} was trained on a function; pass it as encoder=")
     if chosen is None:
         chosen = RAW if space == RAW else folder / _ENCODER
-    encoder = None if chosen == RAW else load_encoder(chosen)
+    encoder = load_unless_raw(chosen)
     other = describe_observations(encoder)
     ours, theirs = own.get("sample", []), other.get("sample", [])
     alike = len(ours) == len(theirs) and np.allclose(ours, theirs, rtol=1e-3, atol=1e-3)

@@ -5,13 +5,16 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from moba_lanepush.game.vocabulary import TICK_LIMIT
 from moba_lanepush.storage import replacing, write_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _CURVE = "curve.csv"
 
@@ -68,17 +71,23 @@ def read_curve(folder: Path) -> list[Point]:
     return [Point(*map(json.loads, row)) for row in rows]
 
 
-def plot_curve(path: Path, points: Sequence[Point], title: str) -> None:
-    """Write the win rate over steps as a PNG."""
-    from matplotlib.figure import Figure
+def style_win_axes(axes: "Axes") -> None:
+    """Format axes that hold win rates over steps or seconds."""
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
-    axes = figure.add_subplot(title=title, xlabel="steps", ylabel="wins in training", ylim=(0, 1))
-    axes.plot([point.steps for point in points], [point.win_rate for point in points], ".-")
-    axes.set_xlim(left=0)
+    axes.set(xlim=(0, None), ylim=(0, 1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.3)
+
+
+def plot_curve(path: Path, points: Sequence[Point], title: str) -> None:
+    """Write the win rate over steps as a PNG."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.add_subplot(title=title, xlabel="steps", ylabel="wins in training")
+    axes.plot([point.steps for point in points], [point.win_rate for point in points], ".-")
+    style_win_axes(axes)
     with replacing(path) as draft:
         figure.savefig(draft)

@@ -11,9 +11,9 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from moba_lanepush.agents.agent import RAW, Agent, load_agent
+from moba_lanepush.agents.agent import Agent, load_agent
 from moba_lanepush.data.episodes import Policy, game_for, play_episodes
-from moba_lanepush.encoder import EncoderLike, load_encoder
+from moba_lanepush.encoder import RAW, EncoderLike, load_unless_raw
 from moba_lanepush.game.batch import GameBatch, seat_of
 from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike
@@ -86,7 +86,7 @@ class _ModelPolicy:
             raise ValueError(
                 "the model does not say which encoder it was trained on; pass encoder="
             )
-        self.encoder = None if encoder == RAW else load_encoder(encoder)
+        self.encoder = load_unless_raw(encoder)
         self.normaliser = model.get_vec_normalize_env()
 
     def __call__(self, frames: Floats, masks: Flags | None = None) -> Any:

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from moba_lanepush.encoder import EncoderLike
+from moba_lanepush.encoder import RAW, EncoderLike
 from moba_lanepush.envs.vector import LanePushVectorEnv
 from moba_lanepush.game.vocabulary import Outcome
 from moba_lanepush.wrappers import VectorFrameEmbedding
@@ -134,7 +134,7 @@ def make_sb3_env(
 ) -> SB3VecEnv:
     """Return a batch of games for SB3. `encoder="raw"` gives frames; `kwargs` go to the env."""
     env = gym.make_vec("LanePush-v0", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
-    adapted = SB3VecEnv(env if encoder == "raw" else VectorFrameEmbedding(env, encoder))
+    adapted = SB3VecEnv(env if encoder == RAW else VectorFrameEmbedding(env, encoder))
     if seed is not None:
         adapted.seed(seed)
     return adapted

@@ -14,11 +14,11 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.logger import configure
 from tqdm import tqdm
 
-from moba_lanepush.agents.agent import AGENT_SETTINGS, RAW, Agent, describe_observations, load_agent
+from moba_lanepush.agents.agent import AGENT_SETTINGS, Agent, describe_observations, load_agent
 from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve, write_curve
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.agents.sb3_env import make_sb3_env
-from moba_lanepush.encoder import EncoderLike, load_encoder
+from moba_lanepush.encoder import RAW, EncoderLike, load_unless_raw
 from moba_lanepush.game.checks import require_known, whole_number
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
 from moba_lanepush.game.rules import RulesLike, as_rules
@@ -124,7 +124,7 @@ def train_agent(
     """
     for name in tuning or {}:
         require_known("PPO setting", name, (field.name for field in dataclasses.fields(Tuning)))
-    tuned, loaded = Tuning(**(tuning or {})), None if encoder == RAW else load_encoder(encoder)
+    tuned, loaded = Tuning(**(tuning or {})), load_unless_raw(encoder)
     network = network or ("cnn" if loaded is None else "mlp")
     if network == "cnn" and loaded is not None:
         raise ValueError("the cnn network reads frames; choose encoder 'raw', or the mlp network")

@@ -16,6 +16,7 @@ from moba_lanepush.storage import PathLike, read_checked, read_record
 
 SHIPPED = Path(__file__).parent / "pretrained" / "encoders"
 DEFAULT_ENCODER = "plain"
+RAW = "raw"
 EMBEDDING_BOUND = 8.0
 SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
 ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
@@ -174,3 +175,8 @@ def load_encoder(encoder: EncoderLike = None) -> Encoder:
     if isinstance(encoder, Encoder):
         return encoder
     return Encoder(encoder) if callable(encoder) else load_saved_encoder(encoder)
+
+
+def load_unless_raw(encoder: EncoderLike) -> Encoder | None:
+    """Return `load_encoder(encoder)`, or `None` for `"raw"`, which means no encoder."""
+    return None if encoder == RAW else load_encoder(encoder)

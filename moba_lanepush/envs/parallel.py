@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
-from moba_lanepush.encoder import EncoderLike, load_encoder
+from moba_lanepush.encoder import EncoderLike, load_unless_raw
 from moba_lanepush.envs.common import Viewer, frame_space, metadata, tick_limit
 from moba_lanepush.game.batch import GameBatch, Step, checked_action, seat_of
 from moba_lanepush.game.checks import require_known
@@ -57,7 +57,7 @@ class LanePushParallelEnv(ParallelEnv):  # type: ignore[misc]
         self._viewer = Viewer(render_mode)
         self.render_mode = render_mode
         self.rules = as_rules(rules)
-        self.encoder = None if encoder == "raw" else load_encoder(encoder)
+        self.encoder = load_unless_raw(encoder)
         self._sides = _SIDES[side]
         roster = self._roster(scenario, board)
         self.possible_agents = list(roster)

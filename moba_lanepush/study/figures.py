@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from moba_lanepush.agents.curves import Point
+from moba_lanepush.agents.curves import Point, style_win_axes
 from moba_lanepush.encoder import Encoder
 from moba_lanepush.game.vocabulary import Channel, Floats
 from moba_lanepush.storage import replacing
@@ -71,10 +70,8 @@ def plot_learning(
             axes.fill_between(
                 grid, np.min(wins, 0), np.max(wins, 0), color=line.get_color(), alpha=0.12
             )
-        axes.set(xlabel=clock, xlim=(0, None), ylim=(0, 1))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(alpha=0.3)
+        axes.set_xlabel(clock)
+        style_win_axes(axes)
     figure.supylabel("wins in training: median and range of seeds", size="medium")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
     _save(figure, path)
