@@ -12,7 +12,15 @@ from numpy.typing import ArrayLike
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from moba_lanepush.agents.networks import policy_arguments
-from moba_lanepush.encoder import RAW, SETTINGS, Encoder, EncoderLike, SavedEncoder, load_unless_raw
+from moba_lanepush.encoder import (
+    RAW,
+    SETTINGS,
+    SHIPPED,
+    Encoder,
+    EncoderLike,
+    SavedEncoder,
+    load_unless_raw,
+)
 from moba_lanepush.envs.common import frame_space
 from moba_lanepush.game.frames import as_frames
 from moba_lanepush.game.vocabulary import ACTION_COUNT, FRAME_SHAPE
@@ -27,6 +35,7 @@ from moba_lanepush.storage import (
 )
 
 AGENT_SETTINGS, _POLICY, _ENCODER = "agent.json", "policy.safetensors", "encoder"
+SHIPPED_AGENTS = SHIPPED.with_name("agents")
 _FUNCTION = "function"
 _SAMPLE_FRAME = np.linspace(0, 1, np.prod(FRAME_SHAPE), dtype=np.float32).reshape(FRAME_SHAPE)
 
@@ -129,7 +138,8 @@ def _agent_encoder(folder: Path, own: Mapping[str, Any], chosen: EncoderLike) ->
     if chosen is None and space == _FUNCTION:
         raise ValueError(f"the agent in {folder} was trained on a function; pass it as encoder=")
     if chosen is None:
-        chosen = RAW if space == RAW else folder / _ENCODER
+        # A shipped agent names a shipped encoder, where others hold a copy.
+        chosen = RAW if space == RAW else own.get("shipped_encoder", folder / _ENCODER)
     encoder = load_unless_raw(chosen)
     other = describe_observations(encoder)
     ours, theirs = own.get("sample", []), other.get("sample", [])
@@ -142,9 +152,22 @@ def _agent_encoder(folder: Path, own: Mapping[str, Any], chosen: EncoderLike) ->
     return encoder
 
 
+def shipped_agents() -> list[str]:
+    """Return the names of the agents inside the package."""
+    return sorted(path.parent.name for path in SHIPPED_AGENTS.glob(f"*/{AGENT_SETTINGS}"))
+
+
 def load_agent(agent: PathLike, encoder: EncoderLike = None) -> Agent:
-    """Open a folder from `lanepush train`. `encoder` may be another of the same embedding space."""
-    folder = Path(agent)
+    """Open a shipped agent, or a folder from `lanepush train`.
+
+    `encoder` may be another than its own, of the same embedding space.
+    """
+    folder = SHIPPED_AGENTS / agent if agent in shipped_agents() else Path(agent)
+    if not folder.is_dir():
+        raise ValueError(
+            f"unknown agent {str(agent)!r}; choose from {', '.join(shipped_agents())}, "
+            "or give the folder of a trained agent"
+        )
     settings = read_record(folder / AGENT_SETTINGS, "agent")
     weights = safetensors.torch.load(read_checked(folder / _POLICY, settings["sha256"]))
     return Agent(weights, _agent_encoder(folder, settings, encoder), settings)

@@ -11,14 +11,15 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from moba_lanepush.agents.agent import Agent, load_agent
+from moba_lanepush.agents.agent import Agent, load_agent, shipped_agents
 from moba_lanepush.data.episodes import Policy, game_for, play_episodes
 from moba_lanepush.encoder import RAW, EncoderLike, load_unless_raw
-from moba_lanepush.game.batch import GameBatch, seat_of
+from moba_lanepush.game.batch import GameBatch
 from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike
 from moba_lanepush.game.rules import RulesLike
 from moba_lanepush.game.seeds import FIRST_TEST_SEED, FIRST_TRAINING_SEED
+from moba_lanepush.game.teams import side_batch
 from moba_lanepush.game.vocabulary import (
     BOT_NAMES,
     FRAME_SHAPE,
@@ -100,18 +101,19 @@ class _ModelPolicy:
 def as_policy(
     policy: Any, encoder: EncoderLike = None, greedy: bool = False, seed: int = 0
 ) -> Policy:
-    """Return a bot's name, agent, agent's folder, SB3 model or function as a repeatable policy."""
+    """Return anything that `evaluate` takes as a repeatable policy."""
     if isinstance(policy, BaseAlgorithm):
         return _ModelPolicy(policy, encoder, greedy)
-    if isinstance(policy, str | Path) and policy not in BOT_NAMES and Path(policy).is_dir():
+    is_folder = isinstance(policy, str | Path) and Path(policy).is_dir()
+    if policy in shipped_agents() or (is_folder and policy not in BOT_NAMES):
         policy, encoder = load_agent(policy, encoder), None
     if not callable(policy) and policy not in BOT_NAMES:
         raise ValueError(
-            f"unknown policy {policy!r}; choose from {', '.join(BOT_NAMES)}, "
+            f"unknown policy {policy!r}; choose from {', '.join([*BOT_NAMES, *shipped_agents()])}, "
             "or give the folder of a trained agent"
         )
     if encoder is not None:
-        raise ValueError("encoder= goes with an SB3 model or an agent's folder; others get frames")
+        raise ValueError("encoder= goes with an SB3 model or an agent's name or folder")
     if isinstance(policy, Agent):
         policy = copy.copy(policy)
         policy.greedy |= greedy
@@ -120,11 +122,11 @@ def as_policy(
 
 
 def _play(policy: Policy, batch: GameBatch, seeds: range, side: Side) -> list[Episode]:
-    rewards, outcomes = np.zeros(len(seeds)), np.zeros(len(seeds), np.int64)
+    rewards = np.zeros((len(seeds), len(batch.seats)))
     for tick in play_episodes(policy, batch, seeds):
-        rewards[tick.games] += tick.rewards
-        outcomes[tick.games] = tick.outcomes
-    columns = (seeds, outcomes.tolist(), batch.games["tick"].tolist(), rewards.tolist())
+        rewards.flat[tick.slots] += tick.rewards
+    outcomes = batch.observe().team_outcomes()
+    columns = (seeds, outcomes.tolist(), batch.games["tick"].tolist(), rewards.sum(1).tolist())
     return [
         Episode(seed, code == WINNING_OUTCOMES[side], Outcome(code).name.lower(), ticks, reward)
         for seed, code, ticks, reward in zip(*columns, strict=True)
@@ -137,6 +139,7 @@ def evaluate(
     side: str | None = None,
     episodes: int = 2_000,
     *,
+    team: bool | None = None,
     rules: RulesLike = None,
     board: str | None = None,
     reward: str = "shaped",
@@ -147,11 +150,12 @@ def evaluate(
     """Play one episode for each of the seeds from `first_seed` on.
 
     Args:
-        policy: A bot's name, an agent or its folder, an SB3 model, or a function from
+        policy: A bot's name, an agent or its name or folder, an SB3 model, or a function from
             (N, 7, 9, 5) frames to N actions.
         scenario: By default an agent's own, else `lane`.
         side: By default an agent's own, else `attackers`.
         episodes: How many games to play.
+        team: Whether the policy plays every avatar of the side; by default as an agent was trained.
         rules: By default an agent's own, else the standard ones.
         board: A drawing to play instead of the scenario's maps.
         reward: The scheme that the rows' rewards follow.
@@ -162,12 +166,12 @@ def evaluate(
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
     first = whole_number("first_seed", first_seed, 0, FIRST_TRAINING_SEED - count)
     player = as_policy(policy, encoder, greedy, first)
-    game = game_for(player, scenario=scenario, side=side, rules=rules)
-    chosen, seeds, played = member_named(Side, game.pop("side")), range(first, first + count), []
+    game = game_for(player, scenario=scenario, side=side, rules=rules, team=team)
+    chosen, seeds, played = member_named(Side, game["side"]), range(first, first + count), []
     with torch.random.fork_rng([]):
         torch.manual_seed(first)
         for start in range(0, count, _GAMES_AT_ONCE):
             part = seeds[start : start + _GAMES_AT_ONCE]
-            batch = GameBatch(len(part), [seat_of(chosen)], board=board, reward=reward, **game)
+            batch = side_batch(len(part), board=board, reward=reward, **game)
             played += _play(player, batch, part, chosen)
     return Evaluation(played)

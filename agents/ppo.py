@@ -9,6 +9,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from moba_lanepush.agents.networks import policy_arguments
+from moba_lanepush.agents.policies import QuickPolicy
 from moba_lanepush.game.checks import real_number, whole_number
 
 
@@ -43,6 +44,5 @@ def build_ppo(
     settings = dataclasses.asdict(tuning)
     settings["learning_rate"] = LinearSchedule(settings["learning_rate"], 0.0, 1.0)
     settings["batch_size"] = min(tuning.batch_size, settings.pop("num_envs") * tuning.n_steps)
-    algorithm = MaskablePPO if masks else PPO
-    arguments = policy_arguments(network)
-    return algorithm("MlpPolicy", env, policy_kwargs=arguments, device=device, **settings)
+    settings |= {"policy_kwargs": policy_arguments(network), "device": device}
+    return MaskablePPO("MlpPolicy", env, **settings) if masks else PPO(QuickPolicy, env, **settings)

@@ -11,6 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from moba_lanepush.encoder import RAW, EncoderLike
+from moba_lanepush.envs.team import TeamVectorEnv
 from moba_lanepush.envs.vector import LanePushVectorEnv
 from moba_lanepush.game.vocabulary import Outcome
 from moba_lanepush.wrappers import VectorFrameEmbedding
@@ -32,10 +33,10 @@ class SB3VecEnv(VecEnv):
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         game = env.unwrapped
-        if not isinstance(game, LanePushVectorEnv):
+        if not isinstance(game, LanePushVectorEnv | TeamVectorEnv):
             raise TypeError(f"SB3VecEnv needs an env from gym.make_vec('LanePush-v0'), not {env}")
         self.env, self.game = env, game
-        if game.autoreset_mode != AutoresetMode.SAME_STEP:
+        if isinstance(game, LanePushVectorEnv) and game.autoreset_mode != AutoresetMode.SAME_STEP:
             _switch_to_same_step(env, game)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata = dict(env.metadata)
@@ -130,10 +131,22 @@ class SB3VecEnv(VecEnv):
 
 
 def make_sb3_env(
-    num_envs: int = 256, encoder: EncoderLike = None, seed: int | None = None, **kwargs: Any
+    num_envs: int = 256,
+    encoder: EncoderLike = None,
+    seed: int | None = None,
+    *,
+    team: bool = False,
+    **kwargs: Any,
 ) -> SB3VecEnv:
-    """Return a batch of games for SB3. `encoder="raw"` gives frames; `kwargs` go to the env."""
-    env = gym.make_vec("LanePush-v0", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
+    """Return a batch of games for SB3. `encoder="raw"` gives frames; `kwargs` go to the env.
+
+    With `team`, each of the `num_envs` games has a slot for every avatar of the side.
+    """
+    env = (
+        TeamVectorEnv(num_envs, **kwargs)
+        if team
+        else gym.make_vec("LanePush-v0", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
+    )
     adapted = SB3VecEnv(env if encoder == RAW else VectorFrameEmbedding(env, encoder))
     if seed is not None:
         adapted.seed(seed)

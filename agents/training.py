@@ -89,6 +89,7 @@ def train_agent(
     side: str = "attackers",
     encoder: EncoderLike = None,
     *,
+    team: bool = False,
     steps: int = DEFAULT_STEPS,
     network: str | None = None,
     masks: bool = False,
@@ -109,13 +110,14 @@ def train_agent(
         scenario: A name, a `Scenario` or a weighted mix.
         side: `attackers` or `defenders`.
         encoder: Any encoder, or `"raw"` for frames.
+        team: Whether one shared policy plays every avatar of the side; each counts its own steps.
         steps: How many steps to learn from, rounded up to whole rollouts.
         network: `mlp`, or for raw frames `cnn`, which is their default.
         masks: Whether to train sb3-contrib's `MaskablePPO`.
         reward: `shaped` or `sparse`.
         rules: The game's numbers.
         tuning: PPO settings to override; see `Tuning`.
-        start_from: The folder of an agent, with the same observations and network, to go on from.
+        start_from: The name or folder of an agent to go on from, of the same encoder and network.
         seed: Decides the whole run.
         device: The networks are so small that a CPU is usually fastest.
         threads: CPU threads for torch.
@@ -131,7 +133,8 @@ def train_agent(
     parent = None if start_from is None else load_agent(start_from, loaded or RAW)
     if parent is not None and parent.settings["network"] != network:
         raise ValueError(f"{start_from} has the {parent.settings['network']} network; choose that")
-    game = {"scenario": scenario, "side": side, "reward": reward, "rules": rules}
+    game: dict[str, Any] = {"scenario": scenario, "side": side, "team": team}
+    game |= {"reward": reward, "rules": rules}
     env = make_sb3_env(tuned.num_envs, loaded or RAW, None, **game)
     settings = game | {
         "scenario": describe_scenario(scenario),

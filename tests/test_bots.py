@@ -103,8 +103,8 @@ def test_no_stalling_or_farming_earns_as_much_as_winning(farmer, side):
     def returns(policy):
         total, outcome = np.zeros(batch.count), np.zeros(batch.count)
         for tick in play_episodes(policy, batch, range(batch.count)):
-            total[tick.games] += tick.rewards
-            outcome[tick.games] = tick.outcomes
+            total[tick.slots] += tick.rewards
+            outcome[tick.slots] = tick.outcomes
         return total, outcome == (1 if side == "attackers" else 2)
 
     def farm(frames):

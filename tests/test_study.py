@@ -58,6 +58,7 @@ def test_the_baselines_have_their_sizes(frames):
 def test_a_run_that_never_reaches_the_goal_counts_as_infinite():
     curve = [Point(1000 * n, n, 1, rate, 0, 0) for n, rate in enumerate([0.1, 0.79, 0.8, 0.9])]
     assert learning.first_at_goal(curve) == (2000, 2)
+    assert learning.first_at_goal([curve[0], curve[3]]) == pytest.approx((2625, 2.625))
     assert learning.first_at_goal(curve[:2]) == (np.inf, np.inf)
 
 

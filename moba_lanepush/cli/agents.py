@@ -14,6 +14,7 @@ def train(
     out: options.Out = Path("runs/agent"),
     scenario: options.ScenarioName = None,
     side: options.SideName = None,
+    team: options.Team = None,
     encoder: Annotated[str | None, Option(help="A shipped name, a folder, or raw.")] = None,
     network: Annotated[str | None, Option(help="mlp, or cnn (the default for raw).")] = None,
     steps: Annotated[int | None, Option(help="By default 3,000,000.")] = None,
@@ -24,7 +25,7 @@ def train(
         list[str] | None, Option(metavar="NAME=VALUE", help="Change a PPO setting, such as gamma.")
     ] = None,
     start_from: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Go on from this agent's weights.")
+        str | None, Option(metavar="AGENT", help="Go on from this folder's or name's weights.")
     ] = None,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
@@ -35,7 +36,7 @@ def train(
 
     train_agent(
         out,
-        **options.read_game(None, scenario, side, rule),
+        **options.read_game(None, scenario, side, rule, team=team),
         encoder=encoder,
         steps=DEFAULT_STEPS if steps is None else steps,
         network=network,
@@ -54,6 +55,7 @@ def evaluate(
     policy: Annotated[str, Argument(help=options.POLICY_HELP)],
     scenario: options.ScenarioName = None,
     side: options.SideName = None,
+    team: options.Team = None,
     episodes: int = 2_000,
     rule: options.RuleChanges = None,
     board: options.BoardFile = None,
@@ -73,6 +75,7 @@ def evaluate(
         options.read_scenario(scenario),
         side,
         episodes,
+        team=team,
         rules=options.read_numbers(rule),
         board=options.read_board(board),
         greedy=greedy,

@@ -44,8 +44,8 @@ def demo(
 ) -> None:
     """Train PPO on embeddings, and write its learning curve and a GIF of it playing."""
     from moba_lanepush.agents import Agent, evaluate, train_agent
-    from moba_lanepush.envs.single import LanePushEnv
     from moba_lanepush.game.seeds import FIRST_TEST_SEED
+    from moba_lanepush.game.teams import side_batch
     from moba_lanepush.render.video import write_video
 
     out = out or _unused_folder()
@@ -63,6 +63,6 @@ def demo(
     agent.seed(seed)
     seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + _GAMES_SHOWN)
     write_video(
-        out / "agent.gif", viewing.pictures_of_play(LanePushEnv(), agent, seeds), viewing.FPS
+        out / "agent.gif", viewing.pictures_of_play(side_batch(1), agent, seeds), viewing.FPS
     )
     print(f"Learning curve: {out / 'agent' / 'curve.png'}\nThe agent playing: {out / 'agent.gif'}")

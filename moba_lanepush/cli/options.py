@@ -25,7 +25,13 @@ Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads for torch.")]
 Workers = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
 Greedy = Annotated[bool, Option("--greedy", help="An agent takes its likeliest action.")]
-POLICY_HELP = f"A bot ({', '.join(BOT_NAMES)}), or a folder from `lanepush train`."
+Team = Annotated[
+    bool | None, Option("--team/--alone", help="Play every avatar of the side, or only the first.")
+]
+POLICY_HELP = (
+    f"A bot ({', '.join(BOT_NAMES)}), a shipped agent (ppo, ppo-hard, ppo-defender, ppo-team), "
+    "or a folder from `lanepush train`."
+)
 
 
 def read_text(path: Path) -> str:
@@ -78,8 +84,12 @@ def read_policy(name: str, greedy: bool = False, seed: int = 0) -> Any:
     return as_policy(name, greedy=greedy, seed=seed)
 
 
-def read_game(policy: Any, scenario: str | None, side: str | None, rule: list[str] | None) -> Any:
-    """Return the scenario, side and rules to play: those given, else an agent's own."""
+def read_game(
+    policy: Any, scenario: str | None, side: str | None, rule: list[str] | None, **more: Any
+) -> Any:
+    """Return the settings of the game to play: those given, else an agent's own."""
     from moba_lanepush.data.episodes import game_for
 
-    return game_for(policy, scenario=read_scenario(scenario), side=side, rules=read_numbers(rule))
+    return game_for(
+        policy, scenario=read_scenario(scenario), side=side, rules=read_numbers(rule), **more
+    )

@@ -12,6 +12,7 @@ from moba_lanepush.game.vocabulary import TICK_LIMIT, Outcome
 if TYPE_CHECKING:
     from moba_lanepush.encoder import Encoder
     from moba_lanepush.envs.single import LanePushEnv
+    from moba_lanepush.game.batch import GameBatch
     from moba_lanepush.render.pictures import Picture
 
 FPS = 6
@@ -32,25 +33,26 @@ _ACTION_KEYS = {
 
 
 def pictures_of_play(
-    env: "LanePushEnv", policy: Any, seeds: range, encoder: "Encoder | None" = None
+    batch: "GameBatch", policy: Any, seeds: range, encoder: "Encoder | None" = None
 ) -> Iterator["Picture"]:
     """Yield a picture of every tick of each seed's game, and linger on its ending."""
     from moba_lanepush.data.episodes import play_episodes
     from moba_lanepush.render.embedding_panel import with_embedding
-    from moba_lanepush.render.pictures import render_game
+    from moba_lanepush.render.pictures import followed_seat, render_game
 
     def picture() -> "Picture":
-        game = render_game(env.batch, 0)
+        game = render_game(batch, 0)
         if encoder is None:
             return game
-        embedding = encoder.encode(env.batch.observe().frames[0, 0])
+        embedding = encoder.encode(batch.observe().frames[0, followed_seat(batch, 0)])
         decoded = encoder.decode(embedding, snap=True)
-        return with_embedding(game, embedding, encoder.feature_names, decoded, env.rules)
+        return with_embedding(game, embedding, encoder.feature_names, decoded, batch.rules)
 
     for seed in seeds:
-        env.reset(seed=seed)
+        batch.seed([seed])
+        batch.start()
         yield picture()
-        for _ in play_episodes(policy, env.batch, [seed]):
+        for _ in play_episodes(policy, batch, [seed]):
             yield picture()
         yield from [picture()] * FPS
 
@@ -59,6 +61,7 @@ def watch(
     policy: Annotated[str, Argument(help=options.POLICY_HELP)] = "expert",
     scenario: options.ScenarioName = None,
     side: options.SideName = None,
+    team: options.Team = None,
     board: options.BoardFile = None,
     rule: options.RuleChanges = None,
     episodes: Annotated[int, Option(min=1)] = 3,
@@ -78,17 +81,17 @@ def watch(
 ) -> None:
     """Watch a bot or an agent play, in a window or as a video."""
     from moba_lanepush.encoder import load_encoder
-    from moba_lanepush.envs.single import LanePushEnv
+    from moba_lanepush.game.teams import side_batch
     from moba_lanepush.render.video import write_video
     from moba_lanepush.render.window import ESCAPE, Window, require_screen
 
     player = options.read_policy(policy, greedy, seed)
-    game = options.read_game(player, scenario, side, rule)
-    env = LanePushEnv(**game, board=options.read_board(board))
+    game = options.read_game(player, scenario, side, rule, team=team)
+    batch = side_batch(1, **game, board=options.read_board(board))
     shown = (
         load_encoder(encoder or getattr(player, "encoder", None)) if embedding or encoder else None
     )
-    pictures = pictures_of_play(env, player, range(seed, seed + episodes), shown)
+    pictures = pictures_of_play(batch, player, range(seed, seed + episodes), shown)
     if out is not None:
         path = out if out.suffix else out / "games.gif"
         write_video(path, pictures, fps)

@@ -15,12 +15,13 @@ import numpy as np
 from tqdm import tqdm
 
 from moba_lanepush.data.episodes import Policy, describe_policy, play_episodes
-from moba_lanepush.game.batch import GameBatch, seat_of
+from moba_lanepush.game.batch import GameBatch
 from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
 from moba_lanepush.game.rules import RulesLike, as_rules
 from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.game.vocabulary import TICK_LIMIT, Outcome, Side, member_named
+from moba_lanepush.game.teams import side_batch
+from moba_lanepush.game.vocabulary import TICK_LIMIT, Outcome
 from moba_lanepush.storage import PathLike, creating, require_unused
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
@@ -85,7 +86,7 @@ def write_demonstrations(
     first = training_seed(seed, "demonstrations")
     seeds = range(first, first + whole_number("episodes", episodes, 1))
     game = {"scenario": describe_scenario(scenario), "rules": dataclasses.asdict(as_rules(rules))}
-    env, seats = gym.make("LanePush-v0", side=side, **game), [seat_of(member_named(Side, side))]
+    env = gym.make("LanePush-v0", side=side, **game)
     root = Path(minari.storage.get_dataset_path() if root is None else root).resolve()
     require_unused(root / dataset_id)
     root.mkdir(parents=True, exist_ok=True)
@@ -96,7 +97,7 @@ def write_demonstrations(
             dataset = minari.create_dataset_from_buffers(dataset_id, [], env, algorithm_name=name)
         for start in tqdm(range(0, episodes, _GAMES_AT_ONCE), "batches", disable=not progress):
             part = seeds[start : start + _GAMES_AT_ONCE]
-            played = _episodes(policy, GameBatch(len(part), seats, **game), part)
+            played = _episodes(policy, side_batch(len(part), side=side, **game), part)
             dataset.update_dataset_from_buffer([EpisodeBuffer(**fields) for fields in played])
         with creating(root / dataset_id) as draft:
             Path(scratch, dataset_id).rename(draft)

@@ -15,9 +15,9 @@ Policy: TypeAlias = str | Callable[..., ArrayLike]
 
 
 class Tick(NamedTuple):
-    """One tick of the games still in play, whose indices are `games`."""
+    """One tick of the avatars still in play. `slots` counts each game's seats in turn."""
 
-    games: Integers
+    slots: Integers
     frames_before: Floats
     actions: Integers
     frames: Floats
@@ -25,13 +25,17 @@ class Tick(NamedTuple):
     outcomes: Integers
 
 
+def _by_slot(array: NDArray[Any]) -> NDArray[Any]:
+    return array.reshape(-1, *array.shape[2:])
+
+
 def policy_actions(
-    policy: Policy, batch: GameBatch, frames: Floats, games: Integers | slice = slice(None)
+    policy: Policy, batch: GameBatch, frames: Floats, slots: Integers | slice = slice(None)
 ) -> Integers:
-    """Return the policy's actions in these games of a one-seat batch, given their frames."""
+    """Return the policy's actions in these slots of a batch, given their frames."""
     if isinstance(policy, str):
-        return batch.bot_actions(policy)[games, 0]
-    masks = [batch.action_masks()[games, 0]] if getattr(policy, "masked", False) else []
+        return _by_slot(batch.bot_actions(policy))[slots]
+    masks = [_by_slot(batch.action_masks())[slots]] if getattr(policy, "masked", False) else []
     return checked_actions(policy(frames, *masks), (len(frames),))
 
 
@@ -39,25 +43,23 @@ def play_episodes(policy: Policy, batch: GameBatch, seeds: Sequence[int]) -> Ite
     """Yield the ticks of the games that `reset(seed=...)` starts, until each has ended."""
     batch.seed(seeds)
     batch.start()
-    games, frames = np.arange(batch.count), batch.observe().frames[:, 0]
-    ended, actions = np.zeros(batch.count, np.bool_), np.zeros((batch.count, 1), np.int64)
+    step = batch.observe()
+    actions = np.zeros_like(step.outcomes)
     for _ in range(TICK_LIMIT):
-        actions[games, 0] = policy_actions(policy, batch, frames, games)
-        step = batch.step(actions, paused=ended)
-        tick = Tick(games, frames, actions[games, 0], *(part[games, 0] for part in step))
-        yield tick
-        ended = step.outcomes[:, 0] != Outcome.UNDECIDED
-        games = np.flatnonzero(~ended)
-        frames = step.frames[games, 0]
-        if not len(games):
+        slots = np.flatnonzero(step.outcomes == Outcome.UNDECIDED)
+        if not len(slots):
             return
+        frames = _by_slot(step.frames)[slots]
+        actions.flat[slots] = chosen = policy_actions(policy, batch, frames, slots)
+        step = batch.step(actions, paused=step.team_outcomes() != Outcome.UNDECIDED)
+        yield Tick(slots, frames, chosen, *(_by_slot(part)[slots] for part in step))
 
 
 def game_for(policy: Policy | None, **chosen: Any) -> dict[str, Any]:
-    """Return a scenario, side and rules: those chosen, else an agent's own, else the usual."""
-    usual = {"scenario": "lane", "side": "attackers", "rules": None}
+    """Return the chosen settings of a game, each `None` replaced by an agent's own or the usual."""
+    usual = {"scenario": "lane", "side": "attackers", "rules": None, "team": False}
     own = {**usual, **getattr(policy, "settings", {})}
-    return {name: own[name] if chosen.get(name) is None else chosen[name] for name in usual}
+    return {name: own[name] if value is None else value for name, value in chosen.items()}
 
 
 def describe_policy(policy: Policy) -> str:

@@ -10,11 +10,12 @@ from pettingzoo import ParallelEnv
 
 from moba_lanepush.encoder import EncoderLike, load_unless_raw
 from moba_lanepush.envs.common import Viewer, frame_space, metadata, tick_limit
-from moba_lanepush.game.batch import GameBatch, Step, checked_action, seat_of
+from moba_lanepush.game.batch import GameBatch, Step, checked_action
 from moba_lanepush.game.checks import require_known
-from moba_lanepush.game.layout import ScenarioLike, as_mix, pack_mix
+from moba_lanepush.game.layout import ScenarioLike
 from moba_lanepush.game.rules import RulesLike, as_rules
 from moba_lanepush.game.state import NOBODY
+from moba_lanepush.game.teams import team_seats
 from moba_lanepush.game.vocabulary import (
     ACTION_COUNT,
     MAP_SHAPE,
@@ -74,16 +75,11 @@ class LanePushParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def _roster(self, scenario: ScenarioLike, board: str | None = None) -> dict[str, int]:
         """Return the seat of every agent that the scenario can field."""
-        layouts = pack_mix(as_mix(scenario, board), self.rules, set(self._sides))
-        roster: dict[str, int] = {}
-        for side in self._sides:
-            count, name = layouts["most_avatars"][:, side].max(), side.name.lower()
-            if count > MAX_AVATARS:
-                raise ValueError(f"the {name} have {count} avatars; the limit is {MAX_AVATARS}")
-            roster |= {f"{name[:-1]}_{rank}": seat_of(side, rank) for rank in range(count)}
-        if not roster:
-            raise ValueError("side='defenders' needs a defending avatar, and the scenario has none")
-        return roster
+        seats = team_seats(self._sides, scenario, board, self.rules)
+        return {
+            f"{Side(seat // MAX_AVATARS).name.lower()[:-1]}_{seat % MAX_AVATARS}": seat
+            for seat in seats
+        }
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         """Return the agent's space of frames or embeddings."""

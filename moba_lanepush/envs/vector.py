@@ -11,10 +11,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from moba_lanepush.envs.common import Viewer, frame_space, metadata, tick_limit
-from moba_lanepush.game.batch import GameBatch, GameState, checked_actions, checked_seed, seat_of
+from moba_lanepush.game.batch import GameBatch, GameState, checked_actions, checked_seed
 from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike
 from moba_lanepush.game.rules import RulesLike
+from moba_lanepush.game.teams import side_batch
 from moba_lanepush.game.vocabulary import (
     ACTION_COUNT,
     TICK_LIMIT,
@@ -31,7 +32,8 @@ Seeds: TypeAlias = int | Sequence[int | None] | None
 Slots: TypeAlias = int | Sequence[int] | None
 
 
-def _seed_list(seed: Any, count: int) -> list[int | None]:
+def seed_list(seed: Any, count: int) -> list[int | None]:
+    """Return a seed for each slot."""
     if seed is None:
         return [None] * count
     if not isinstance(seed, list | tuple | range | np.ndarray):
@@ -40,6 +42,30 @@ def _seed_list(seed: Any, count: int) -> list[int | None]:
     if len(seed) != count:
         raise ValueError(f"expected one seed or a list of {count}, not {len(seed)}")
     return [None if each is None else checked_seed(each) for each in seed]
+
+
+def outcome_infos(outcomes: Integers, present: Flags, side: Side) -> dict[str, Any]:
+    """Return the infos of the slots that are present, in Gymnasium's vector form."""
+    outcomes = outcomes * present
+    return {
+        "is_success": outcomes == WINNING_OUTCOMES[side].value,
+        "_is_success": present.copy(),
+        "outcome": outcomes,
+        "_outcome": present.copy(),
+    }
+
+
+def final_infos(frames: Floats, infos: dict[str, Any], ended: Flags) -> dict[str, Any]:
+    """Return the last frames and infos of the slots that restart in the same step."""
+    final_frames = np.full(len(frames), None, object)
+    for slot in np.flatnonzero(ended):
+        final_frames[slot] = frames[slot].copy()
+    return {
+        "final_obs": final_frames,
+        "_final_obs": ended.copy(),
+        "final_info": infos,
+        "_final_info": ended.copy(),
+    }
 
 
 class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
@@ -62,8 +88,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         self._viewer = Viewer(render_mode)
         self.render_mode = render_mode
         self.side = member_named(Side, side)
-        seats = [seat_of(self.side)]
-        self.batch = GameBatch(num_envs, seats, scenario, board=board, rules=rules, reward=reward)
+        self.batch = side_batch(num_envs, scenario, side, board=board, rules=rules, reward=reward)
         self.rules, self.num_envs = self.batch.rules, self.batch.count
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
@@ -79,7 +104,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         """Start every game, or those of `options["reset_mask"]`; slot i takes `seed + i`."""
-        seeds = _seed_list(seed, self.num_envs)
+        seeds = seed_list(seed, self.num_envs)
         chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, not {chosen!r}")
@@ -92,7 +117,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         self._started = True
         step = self.batch.observe()
         self._show()
-        return step.frames[:, 0], self._infos(step.outcomes[:, 0], chosen)
+        return step.frames[:, 0], outcome_infos(step.outcomes[:, 0], chosen, self.side)
 
     def step(
         self, actions: ArrayLike
@@ -112,31 +137,11 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             self._ended = ended
         elif ended.any():
-            finals = self._finals(frames, outcomes, ended)
+            finals = final_infos(frames, outcome_infos(outcomes, ended, self.side), ended)
             batch.restart(ended, step)
         self._show()
-        infos = finals | self._infos(outcomes, np.ones(self.num_envs, np.bool_))
+        infos = finals | outcome_infos(outcomes, np.ones(self.num_envs, np.bool_), self.side)
         return frames, step.rewards[:, 0], terminated, truncated, infos
-
-    def _infos(self, outcomes: Integers, present: Flags) -> dict[str, Any]:
-        outcomes = outcomes * present
-        return {
-            "is_success": outcomes == WINNING_OUTCOMES[self.side].value,
-            "_is_success": present.copy(),
-            "outcome": outcomes,
-            "_outcome": present.copy(),
-        }
-
-    def _finals(self, frames: Floats, outcomes: Integers, ended: Flags) -> dict[str, Any]:
-        final_frames = np.full(self.num_envs, None, object)
-        for slot in np.flatnonzero(ended):
-            final_frames[slot] = frames[slot].copy()
-        return {
-            "final_obs": final_frames,
-            "_final_obs": ended.copy(),
-            "final_info": self._infos(outcomes, ended),
-            "_final_info": ended.copy(),
-        }
 
     def _started_batch(self) -> GameBatch:
         if not self._started:
@@ -175,7 +180,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         )
         if len(states) != len(chosen):
             raise ValueError(f"expected one state or a list of {len(chosen)}, not {len(states)}")
-        seeds = dict(zip(chosen, _seed_list(seed, len(chosen)), strict=True))
+        seeds = dict(zip(chosen, seed_list(seed, len(chosen)), strict=True))
         if len(seeds) < self.num_envs:
             self._started_batch()
         for each in states:

@@ -48,6 +48,11 @@ class Step(NamedTuple):
     rewards: NDArray[np.float64]
     outcomes: Integers
 
+    def team_outcomes(self) -> Integers:
+        """Return each game's outcome, which is `AGENT_DIED` only once every seat's is."""
+        outcomes: Integers = self.outcomes.min(1)  # that code is the highest
+        return outcomes
+
 
 @dataclasses.dataclass(frozen=True)
 class GameState:

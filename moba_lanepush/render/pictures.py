@@ -1,6 +1,5 @@
 """Pictures of frames and of whole games, as (height, width, 3) arrays."""
 
-from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -142,9 +141,10 @@ def _draw_status(surface: pygame.Surface, game: Game, agent: np.void, rules: Rul
         surface.blit(banner, place)
 
 
-def _followed_seat(game: Game, seats: Sequence[int]) -> int:
-    """Return the column of the first living agent, or of the first if all are dead."""
-    units = {column: game["seats"][seat] for column, seat in enumerate(seats)}
+def followed_seat(batch: GameBatch, index: int) -> int:
+    """Return the column of a game's first living agent, or of the first if all are dead."""
+    game = batch.games[index]
+    units = dict(enumerate(game["seats"][batch.seats]))
     present = [column for column, unit in units.items() if unit != NOBODY]
     return next((c for c in present if game["units"][units[c]]["health"]), present[0])
 
@@ -153,7 +153,7 @@ def render_game(batch: GameBatch, index: int) -> Picture:
     """Draw a game's map, with an agent's view marked on it, beside that agent's frame."""
     game, seats = batch.games[index], batch.seats.tolist()
     whole, frames = batch.inspect(index)
-    column = _followed_seat(game, seats)
+    column = followed_seat(batch, index)
     agent, units = game["units"][game["seats"][seats[column]]], game["units"][: game["unit_count"]]
     surface = pygame.Surface((WIDTH, HEIGHT))
     surface.fill(theme.PAPER)

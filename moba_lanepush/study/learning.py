@@ -1,11 +1,14 @@
 """The agents' comparison: how fast PPO learns `lane` from each kind of observation."""
 
 import functools
+import itertools
 import math
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from moba_lanepush.agents import evaluate, train_agent
 from moba_lanepush.agents.curves import Point, read_curve
@@ -52,9 +55,12 @@ def _finish(steps: int, job: tuple[str, int, Path]) -> None:
 
 
 def first_at_goal(curve: Sequence[Point]) -> tuple[float, float]:
-    """Return the steps and seconds until training episodes first reach the goal, or infinity."""
-    reached = ((point.steps, point.seconds) for point in curve if point.win_rate >= GOAL)
-    return next(reached, (math.inf, math.inf))
+    """Return the steps and seconds at which the curve first rises to the goal, or infinity."""
+    for pair in itertools.pairwise([Point(0, 0, 0, 0, 0, 0), *curve]):
+        if pair[1].win_rate >= GOAL:
+            steps, seconds, _, wins, _, _ = zip(*pair, strict=True)
+            return float(np.interp(GOAL, wins, steps)), float(np.interp(GOAL, wins, seconds))
+    return math.inf, math.inf
 
 
 def _row(label: str, runs: list[dict[str, Any]]) -> list[str]:
