@@ -9,6 +9,7 @@ from moba_lanepush.game.checks import require_known
 
 _NETWORKS: dict[str, dict[str, Any]] = {
     "mlp": {"net_arch": [128, 128]},
+    "wide-mlp": {"net_arch": [256, 256]},
     "cnn": {"net_arch": [128], "features_extractor_class": FrameCNN},
 }
 

@@ -13,8 +13,7 @@ class QuickPolicy(ActorCriticPolicy):
 
     def _log_chances_and_values(self, observations: PyTorchObs) -> tuple[Tensor, Tensor]:
         """The actions come first, (8, N): a softmax along so short a row is slow."""
-        device = self.action_net.weight.device
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(device)):
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(self.device)):
             actor, critic = self.mlp_extractor(self.features_extractor(observations))
             values = self.value_net(critic)
             scores = self.action_net(actor)

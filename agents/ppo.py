@@ -1,6 +1,7 @@
 """PPO with the settings that `lanepush train` uses."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 from sb3_contrib import MaskablePPO
@@ -10,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from moba_lanepush.agents.networks import policy_arguments
 from moba_lanepush.agents.policies import QuickPolicy
-from moba_lanepush.game.checks import real_number, whole_number
+from moba_lanepush.game.checks import real_number, require_known, whole_number
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -18,7 +19,7 @@ class Tuning:
     """PPO's settings, under SB3's names. The learning rate falls linearly to zero."""
 
     num_envs: int = 256
-    n_steps: int = 16
+    n_steps: int = 8
     batch_size: int = 1024
     n_epochs: int = 4
     learning_rate: float = 0.003
@@ -35,6 +36,13 @@ class Tuning:
                 real_number(field.name, getattr(self, field.name), 0, 1)
         whole_number("batch_size", self.batch_size, 2)
         whole_number("num_envs times n_steps", self.num_envs * self.n_steps, 2, 2**22)
+
+
+def tuned_for(raw: bool, changes: Mapping[str, Any] | None = None) -> Tuning:
+    """Return the settings that `benchmarks/tuning.py` found, with the user's changes."""
+    for name in changes or {}:
+        require_known("PPO setting", name, (field.name for field in dataclasses.fields(Tuning)))
+    return dataclasses.replace(Tuning(n_steps=32) if raw else Tuning(), **(changes or {}))
 
 
 def build_ppo(

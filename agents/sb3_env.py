@@ -35,7 +35,8 @@ class SB3VecEnv(VecEnv):
         game = env.unwrapped
         if not isinstance(game, LanePushVectorEnv | TeamVectorEnv):
             raise TypeError(f"SB3VecEnv needs an env from gym.make_vec('LanePush-v0'), not {env}")
-        self.env, self.game = env, game
+        self.env = env
+        self.game: Any = game
         if isinstance(game, LanePushVectorEnv) and game.autoreset_mode != AutoresetMode.SAME_STEP:
             _switch_to_same_step(env, game)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)

@@ -16,10 +16,11 @@ from tqdm import tqdm
 
 from moba_lanepush.agents.agent import AGENT_SETTINGS, Agent, describe_observations, load_agent
 from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve, write_curve
-from moba_lanepush.agents.ppo import Tuning, build_ppo
+from moba_lanepush.agents.imitation import imitate_expert
+from moba_lanepush.agents.ppo import build_ppo, tuned_for
 from moba_lanepush.agents.sb3_env import make_sb3_env
 from moba_lanepush.encoder import RAW, EncoderLike, load_unless_raw
-from moba_lanepush.game.checks import require_known, whole_number
+from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
 from moba_lanepush.game.rules import RulesLike, as_rules
 from moba_lanepush.game.seeds import training_seed
@@ -97,6 +98,7 @@ def train_agent(
     rules: RulesLike = None,
     tuning: Mapping[str, Any] | None = None,
     start_from: PathLike | None = None,
+    imitate: int = 0,
     seed: int = 0,
     device: str = "cpu",
     threads: int | None = 1,
@@ -112,21 +114,21 @@ def train_agent(
         encoder: Any encoder, or `"raw"` for frames.
         team: Whether one shared policy plays every avatar of the side; each counts its own steps.
         steps: How many steps to learn from, rounded up to whole rollouts.
-        network: `mlp`, or for raw frames `cnn`, which is their default.
+        network: `mlp`, `wide-mlp`, or for raw frames `cnn`, which is their default.
         masks: Whether to train sb3-contrib's `MaskablePPO`.
-        reward: `shaped` or `sparse`.
+        reward: `shaped`, `sparse` or `bold`.
         rules: The game's numbers.
         tuning: PPO settings to override; see `Tuning`.
         start_from: The name or folder of an agent to go on from, of the same encoder and network.
+        imitate: How many steps to spend copying the `expert` bot before PPO starts.
         seed: Decides the whole run.
         device: The networks are so small that a CPU is usually fastest.
         threads: CPU threads for torch.
         progress: Whether to show a bar.
         before_training: Called with the untrained agent.
     """
-    for name in tuning or {}:
-        require_known("PPO setting", name, (field.name for field in dataclasses.fields(Tuning)))
-    tuned, loaded = Tuning(**(tuning or {})), load_unless_raw(encoder)
+    loaded = load_unless_raw(encoder)
+    tuned = tuned_for(loaded is None, tuning)
     network = network or ("cnn" if loaded is None else "mlp")
     if network == "cnn" and loaded is not None:
         raise ValueError("the cnn network reads frames; choose encoder 'raw', or the mlp network")
@@ -145,6 +147,7 @@ def train_agent(
         "steps": whole_number("steps", steps, 1),
         "tuning": dataclasses.asdict(tuned),
         "start_from": parent and parent.settings["sha256"],
+        "imitate": whole_number("imitate", imitate, 0),
         "seed": seed,
     }
     with training_process(threads, seed):
@@ -155,6 +158,9 @@ def train_agent(
             if not (folder / AGENT_SETTINGS).exists():
                 if before_training is not None:
                     before_training(Agent(model.policy.state_dict(), loaded, settings))
+                if imitate and not (folder / CHECKPOINT).exists():
+                    env.seed(training_seed(seed, "imitation"))
+                    imitate_expert(model.policy, env, imitate, progress)
                 points = _learn(model, folder, steps, seed, progress)
                 observed = "raw frames" if loaded is None else f"{loaded.size} numbers"
                 plot_curve(folder / "curve.png", points, f"PPO on {observed}")

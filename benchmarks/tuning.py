@@ -1,12 +1,12 @@
 """One search for PPO's settings, the same for embeddings and for both networks on raw frames.
 
-Each change is tried in turn, and kept if it reaches 80% wins sooner with both seeds. The epochs
-and the batch size stay, so that a step costs the same in every trial.
+Each change is tried in turn, and kept if it reaches 80% wins 5% sooner with both seeds. The
+epochs and the batch size stay, so that a step costs the same in every trial.
 """
 
 import contextlib
-import dataclasses
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,14 @@ from moba_lanepush.study.learning import first_at_goal
 from moba_lanepush.study.observations import observation
 
 SEEDS = (100, 101)  # the comparison uses others
-START = Tuning(
-    n_steps=16, learning_rate=0.003, gamma=0.98, gae_lambda=0.6, ent_coef=0.01, clip_range=0.2
-)
+START = {
+    "n_steps": 16,
+    "learning_rate": 0.003,
+    "gamma": 0.98,
+    "gae_lambda": 0.6,
+    "ent_coef": 0.01,
+    "clip_range": 0.2,
+}
 CHANGES = {
     "gamma": (0.95, 0.9),
     "gae_lambda": (0.3, 0.8),
@@ -30,6 +35,7 @@ CHANGES = {
     "n_steps": (8, 32),
     "ent_coef": (0.003, 0.03),
     "clip_range": (0.1, 0.3),
+    "reward": ("bold",),
 }
 
 
@@ -37,9 +43,11 @@ class TrialOver(Exception):
     """The run has reached the goal, or can no longer win."""
 
 
-def steps_to_goal(name: str, tuning: Tuning, seed: int, patience: float) -> float:
+def steps_to_goal(name: str, settings: dict[str, Any], seed: int, patience: float) -> float:
     """Train as the comparison does, but give up after `patience` steps."""
     network, encoder = observation(name)
+    tuning = Tuning(**{key: value for key, value in settings.items() if key != "reward"})
+    reward, games = settings.get("reward", "shaped"), training_seed(seed, "tuning")
     curve: list[Point] = []
 
     def check() -> None:
@@ -48,20 +56,20 @@ def steps_to_goal(name: str, tuning: Tuning, seed: int, patience: float) -> floa
 
     np.random.seed(seed)  # noqa: NPY002
     with training_process(1, seed), contextlib.suppress(TrialOver):
-        env = make_sb3_env(tuning.num_envs, encoder, training_seed(seed, "tuning"))
+        env = make_sb3_env(tuning.num_envs, encoder, games, reward=reward)
         build_ppo(env, tuning, network).learn(DEFAULT_STEPS, CurveRecorder(curve, check))
     return first_at_goal(curve)[0]
 
 
-def search(name: str) -> Tuning:
+def search(name: str) -> dict[str, Any]:
     """Return the best settings found, and print every trial."""
     best = START
     record = [steps_to_goal(name, best, seed, DEFAULT_STEPS) for seed in SEEDS]
     print(name, "start", np.round(record), flush=True)
     for setting, values in CHANGES.items():
         for value in values:
-            trial, steps = dataclasses.replace(best, **{setting: value}), []
-            for seed, to_beat in zip(SEEDS, record, strict=True):
+            trial, steps = best | {setting: value}, []
+            for seed, to_beat in zip(SEEDS, np.multiply(record, 0.95), strict=True):
                 steps.append(steps_to_goal(name, trial, seed, to_beat))
                 if steps[-1] >= to_beat:
                     break

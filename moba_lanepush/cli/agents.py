@@ -16,10 +16,12 @@ def train(
     side: options.SideName = None,
     team: options.Team = None,
     encoder: Annotated[str | None, Option(help="A shipped name, a folder, or raw.")] = None,
-    network: Annotated[str | None, Option(help="mlp, or cnn (the default for raw).")] = None,
+    network: Annotated[
+        str | None, Option(help="mlp, wide-mlp, or cnn (the default for raw).")
+    ] = None,
     steps: Annotated[int | None, Option(help="By default 3,000,000.")] = None,
     masks: Annotated[bool, Option("--masks", help="Train MaskablePPO.")] = False,
-    reward: Annotated[str, Option(help="shaped or sparse.")] = "shaped",
+    reward: Annotated[str, Option(help="shaped, sparse or bold.")] = "shaped",
     rule: options.RuleChanges = None,
     ppo: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="Change a PPO setting, such as gamma.")
@@ -27,6 +29,7 @@ def train(
     start_from: Annotated[
         str | None, Option(metavar="AGENT", help="Go on from this folder's or name's weights.")
     ] = None,
+    imitate: Annotated[int, Option(metavar="STEPS", help="First copy the expert bot.")] = 0,
     seed: options.Seed = 0,
     device: options.Device = "cpu",
     threads: options.Threads = 1,
@@ -44,6 +47,7 @@ def train(
         reward=reward,
         tuning=options.read_numbers(ppo),
         start_from=start_from,
+        imitate=imitate,
         seed=seed,
         device=device,
         threads=threads,

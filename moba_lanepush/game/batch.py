@@ -111,7 +111,7 @@ class GameBatch:
         self.count = whole_number("the number of games", count, 1, MAX_GAMES)
         self.rules = as_rules(rules)
         self.seats = np.array(seats, np.int64)
-        self._shaped = member_named(Reward, reward) == Reward.SHAPED
+        self._scheme = member_named(Reward, reward).value
         self._packed_rules = pack_rules(self.rules)
         self._all, self._none = np.ones(count, np.bool_), np.zeros(count, np.bool_)
         self._shape = (self.count, len(self.seats))
@@ -167,7 +167,7 @@ class GameBatch:
         step = self._empty_step(self.count)
         paused = self._none if paused is None else paused
         kernels.step_games(
-            self.games, self._packed_rules, self.seats, self._shaped, paused, actions, *step
+            self.games, self._packed_rules, self.seats, self._scheme, paused, actions, *step
         )
         return step
 

@@ -83,7 +83,7 @@ def step_games(
     games: Any,
     rules: Any,
     seats: Any,
-    shaped: bool,
+    scheme: int,
     paused: Any,
     actions: Any,
     frames: Any,
@@ -104,7 +104,7 @@ def step_games(
             rewards[index, column] = 0
             if playing >> column & 1:
                 unit = game.units[game.seats[seats[column]]]
-                rewards[index, column] = collect_reward(game, rules[0], unit, shaped)
+                rewards[index, column] = collect_reward(game, rules[0], unit, scheme)
         _observe(game, seats, frames[index], outcomes[index])
 
 

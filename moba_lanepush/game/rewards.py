@@ -3,6 +3,7 @@
 The shaped reward is the sparse one plus the change in `progress`, a bounded function of the
 state. Changes telescope, so nothing can be farmed; and a win sets progress to its maximum,
 so every win earns at least 1 more than anything else could from the same start.
+The bold reward is the shaped one without the penalty for a loss.
 """
 
 from moba_lanepush.game.actions import full_health, key_carriers
@@ -20,7 +21,7 @@ from moba_lanepush.game.state import (
     team_cells,
     unit_at,
 )
-from moba_lanepush.game.vocabulary import MAP_COLUMNS, Kind, Outcome
+from moba_lanepush.game.vocabulary import MAP_COLUMNS, Kind, Outcome, Reward
 
 _FETCH, _KEY, _ADVANCE, _SIEGE = 1.0, 0.5, 1.5, 2.0  # the attackers' terms
 _ATTRITION, _UPKEEP = 1.0, 0.5  # the defenders'
@@ -83,13 +84,13 @@ def progress(game: Game, rules: RulesRecord, unit: Unit) -> float:
 
 
 @kernel
-def collect_reward(game: Game, rules: RulesRecord, unit: Unit, shaped: bool) -> float:
+def collect_reward(game: Game, rules: RulesRecord, unit: Unit, scheme: int) -> float:
     """Return the reward for the tick just played by an avatar that was alive at its start."""
     outcome = outcome_for(game, unit)
     attacking = unit.team == game.attacking_team
     won = outcome == (Outcome.STRUCTURE_FELL if attacking else Outcome.ATTACKERS_DEAD)
-    result = 1.0 if won else 0.0 if outcome == Outcome.UNDECIDED else -1.0
+    result = 1.0 if won else 0.0 if outcome == Outcome.UNDECIDED or scheme == Reward.BOLD else -1.0
     before = float(unit.progress)
     most = MAX_PROGRESS if attacking else _ATTRITION + _UPKEEP
     unit.progress = most if won else progress(game, rules, unit)
-    return result + (unit.progress - before if shaped else 0.0)
+    return result + (0.0 if scheme == Reward.SPARSE else unit.progress - before)

@@ -94,6 +94,7 @@ class Reward(IntEnum):
 
     SHAPED = 0
     SPARSE = 1
+    BOLD = 2
 
 
 FRAME_SHAPE = (VIEW_ROWS, VIEW_COLUMNS, len(Channel))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.optim import Optimizer
 
 _WARM_UP_UPDATES, _DECAY_SHARE = 100, 0.7
@@ -23,6 +23,19 @@ class Recipe(NamedTuple):
     gradient_limit: float | None
     optimisers: Callable[[nn.Module, float], list[Optimizer]]
     schedule: Callable[[int, int], float]
+
+    def descend(
+        self, model: nn.Module, optimisers: list[Optimizer], loss: Tensor, update: int, updates: int
+    ) -> None:
+        """Make one of a run's updates."""
+        model.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        if self.gradient_limit:
+            nn.utils.clip_grad_norm_(model.parameters(), self.gradient_limit, foreach=True)
+        for optimiser in optimisers:
+            rate = optimiser.defaults["lr"] * self.schedule(update, updates)
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
 
 
 def _adam(model: nn.Module, rate: float) -> list[Optimizer]:

@@ -51,16 +51,7 @@ def fit(
                 loss = model.loss(torch.from_numpy(frames).to(device).movedim(-1, 1))
             if not math.isfinite(value := loss.item()):
                 raise ValueError(f"the loss is {value} at update {update}; lower the learning rate")
-            model.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
-            if recipe.gradient_limit:
-                torch.nn.utils.clip_grad_norm_(
-                    model.parameters(), recipe.gradient_limit, foreach=True
-                )
-            for optimiser in optimisers:
-                rate = optimiser.defaults["lr"] * recipe.schedule(update, updates)
-                optimiser.param_groups[0]["lr"] = rate
-                optimiser.step()
+            recipe.descend(model, optimisers, loss, update, updates)
             bar.set_postfix(loss=value, refresh=False)
             if (now := time.monotonic()) - saved > CHECKPOINT_SECONDS or update + 1 == updates:
                 state, saved = {"done": update + 1, "place": place, "seconds": now - began}, now
