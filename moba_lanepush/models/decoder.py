@@ -13,6 +13,23 @@ def _two_layers(inputs: int, hidden: int, outputs: int, bias: bool = True) -> nn
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs, bias))
 
 
+def _on_columns(layers: nn.Module, columns: Tensor) -> Tensor:
+    """Apply `_two_layers` to each column."""
+    first, _, second = layers.children()
+    for layer in (first, second):
+        columns = layer.weight @ columns
+        if layer.bias is not None:
+            columns = columns.add_(layer.bias[:, None])
+        if layer is first:
+            columns = columns.relu_()
+    return columns
+
+
+def _cells_last(rows: Tensor) -> Tensor:
+    """Reorder rows from cell by cell to feature by feature."""
+    return rows.unflatten(0, (CELLS, _CELL_WIDTH)).transpose(0, 1).flatten(0, 1)
+
+
 class RefiningDecoder(nn.Module):
     """Maps embeddings to `outputs` numbers for each cell: (N, 7, 9, outputs).
 
@@ -36,18 +53,21 @@ class RefiningDecoder(nn.Module):
         self.momenta = nn.Parameter(torch.zeros(steps - 1))
         self.read_out = _two_layers(_CELL_WIDTH, _HIDDEN_WIDTH, outputs)
 
-    def _spread(self, unexplained: Tensor) -> Tensor:
-        spread: Tensor = self.spread(unexplained).reshape(-1, _CELL_WIDTH)
-        return spread
-
     def forward(self, embeddings: Tensor) -> Tensor:
+        # Frames run along the last axis here: products with rows of only 8 values are slow.
         levelled = embeddings / self.scales
-        unexplained = code = self.lift(levelled) + self.unbend(levelled)
+        unexplained = code = (self.lift(levelled) + self.unbend(levelled)).T
+        spread, shift = _cells_last(self.spread.weight), _cells_last(self.spread.bias[:, None])
+        gather = _cells_last(self.gather.weight.T).T
+
+        def spread_out(values: Tensor) -> Tensor:
+            return torch.addmm(shift, spread, values).reshape(_CELL_WIDTH, -1)
+
         opening, *revisions = self.revisions
-        cells = opening(self._spread(unexplained))
+        cells = _on_columns(opening, spread_out(unexplained))
         for revise, momentum in zip(revisions, self.momenta.unbind(), strict=True):
-            explained = self.gather(cells.reshape(-1, CELLS * _CELL_WIDTH))
+            explained = gather @ cells.reshape(_CELL_WIDTH * CELLS, -1)
             unexplained = code - explained + momentum * unexplained
-            cells = cells + revise(cells + self._spread(unexplained))
-        outputs: Tensor = self.read_out(cells).float()
-        return outputs.reshape(-1, VIEW_ROWS, VIEW_COLUMNS, outputs.shape[1])
+            cells = cells + _on_columns(revise, cells + spread_out(unexplained))
+        outputs = _on_columns(self.read_out, cells).float()
+        return outputs.reshape(len(outputs), VIEW_ROWS, VIEW_COLUMNS, -1).permute(3, 1, 2, 0)

@@ -39,7 +39,11 @@ class SpatialGate(nn.Module):
 
     def gate(self, x: Tensor) -> Tensor:
         """Return the factors, with length 1 along the pooled axis."""
-        pooled = torch.stack([x.amax(self.axis), x.mean(self.axis)], dim=1)
+        # Pooled in the order of memory, channels last, the gradient is far quicker.
+        cells, axis = x.movedim(1, -1), (self.axis - 1) or 3
+        pooled = torch.stack([cells.max(axis).values, cells.sum(axis) / cells.shape[axis]], dim=1)
+        if self.axis != 1:
+            pooled = pooled.transpose(2, 3)
         plane = self.normalisation(convolve_small_plane(pooled, self.convolution.weight))
         return torch.sigmoid(plane).movedim(1, self.axis)
 
