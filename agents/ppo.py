@@ -38,11 +38,12 @@ class Tuning:
         whole_number("num_envs times n_steps", self.num_envs * self.n_steps, 2, 2**22)
 
 
-def tuned_for(raw: bool, changes: Mapping[str, Any] | None = None) -> Tuning:
+def tuned_for(raw: bool, network: str, changes: Mapping[str, Any] | None = None) -> Tuning:
     """Return the settings that `benchmarks/tuning.py` found, with the user's changes."""
     for name in changes or {}:
         require_known("PPO setting", name, (field.name for field in dataclasses.fields(Tuning)))
-    return dataclasses.replace(Tuning(n_steps=32) if raw else Tuning(), **(changes or {}))
+    found = Tuning(n_steps=32 if network == "cnn" else 16) if raw else Tuning()
+    return dataclasses.replace(found, **(changes or {}))
 
 
 def build_ppo(

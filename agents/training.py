@@ -128,8 +128,8 @@ def train_agent(
         before_training: Called with the untrained agent.
     """
     loaded = load_unless_raw(encoder)
-    tuned = tuned_for(loaded is None, tuning)
     network = network or ("cnn" if loaded is None else "mlp")
+    tuned = tuned_for(loaded is None, network, tuning)
     if network == "cnn" and loaded is not None:
         raise ValueError("the cnn network reads frames; choose encoder 'raw', or the mlp network")
     parent = None if start_from is None else load_agent(start_from, loaded or RAW)
