@@ -2,9 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
+from torch.overrides import TorchFunctionMode
 
 from moba_lanepush.game.checks import whole_number
 
@@ -23,6 +25,18 @@ def choose_device(name: str) -> torch.device:
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Is this a CPU with bfloat16 instructions? Small models gain nothing from them on a GPU."""
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def emulates_bfloat16(device: torch.device) -> bool:
+    """Is this a CPU whose bfloat16 products are some twenty times slower than float32 ones?"""
+    return device.type == "cpu" and not has_fast_bfloat16(device)
+
+
+class KeepFloat32(TorchFunctionMode):
+    """Turns casts to bfloat16 into copies. Torch's Muon makes them, and has no setting for it."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (torch.clone if func is torch.Tensor.bfloat16 else func)(*args, **kwargs or {})
 
 
 @contextlib.contextmanager

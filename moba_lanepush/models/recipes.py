@@ -1,11 +1,14 @@
 """How each objective is optimised."""
 
+import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
+
+from moba_lanepush.models.machine import KeepFloat32, emulates_bfloat16
 
 _WARM_UP_UPDATES, _DECAY_SHARE = 100, 0.7
 
@@ -32,10 +35,12 @@ class Recipe(NamedTuple):
         loss.backward()  # type: ignore[no-untyped-call]
         if self.gradient_limit:
             nn.utils.clip_grad_norm_(model.parameters(), self.gradient_limit, foreach=True)
+        precision = KeepFloat32() if emulates_bfloat16(loss.device) else contextlib.nullcontext()
         for optimiser in optimisers:
             rate = optimiser.defaults["lr"] * self.schedule(update, updates)
             optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
+            with precision:
+                optimiser.step()
 
 
 def _adam(model: nn.Module, rate: float) -> list[Optimizer]:
