@@ -95,16 +95,16 @@ class Agent:
     def act(
         self, frames: ArrayLike, masks: ArrayLike | None = None, greedy: bool | None = None
     ) -> Any:
-        """Return an action for one frame, or an array of actions for a batch."""
-        array = as_frames(frames)
+        """Return an action for one frame, or whatever its encoder reads; or actions for a batch."""
         if self.masked and masks is None:
             raise ValueError("this agent needs masks: act(frames, env.unwrapped.action_masks())")
-        batch = array.reshape(-1, *FRAME_SHAPE)
-        seen = torch.tensor(batch if self.encoder is None else self.encoder.encode(batch))
+        array = as_frames(frames) if self.encoder is None else self.encoder.encode(frames)
+        shape = FRAME_SHAPE if self.encoder is None else (self.encoder.size,)
+        seen = torch.tensor(array.reshape(-1, *shape))
         with torch.no_grad():
             features = self._policy.pi_features_extractor(seen)
             scores = self._policy.action_net(self._policy.mlp_extractor.forward_actor(features))
-        scores = scores.numpy().reshape(*array.shape[:-3], ACTION_COUNT)
+        scores = scores.numpy().reshape(*array.shape[: -len(shape)], ACTION_COUNT)
         if not (self.greedy if greedy is None else greedy):
             scores = scores + self._chance.gumbel(size=scores.shape)
         if masks is not None:

@@ -12,7 +12,7 @@ from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.export import load_model
 from moba_lanepush.storage import PathLike
-from moba_lanepush.wrappers.embedding import require_frames
+from moba_lanepush.wrappers.conversion import require_shape
 
 
 class FrameCNN(BaseFeaturesExtractor):
@@ -21,7 +21,7 @@ class FrameCNN(BaseFeaturesExtractor):
     _GAIN = 4.0  # neighbouring kinds differ by only 1/14, and PPO tells them apart sooner so
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
-        require_frames(self, observation_space)
+        require_shape(self, observation_space)
         super().__init__(observation_space, features_dim)
         self.layers = nn.Sequential(
             nn.Linear(len(Channel), 16),
@@ -47,7 +47,7 @@ class EncoderExtractor(BaseFeaturesExtractor):
         frozen: bool = True,
         attention: AttentionFactory | None = None,
     ) -> None:
-        require_frames(self, observation_space)
+        require_shape(self, observation_space)
         model = load_model(encoder, attention)
         super().__init__(observation_space, model.architecture.size)
         self.encoder = model.encoder.requires_grad_(not frozen)

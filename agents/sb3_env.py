@@ -15,13 +15,14 @@ from moba_lanepush.envs.team import TeamVectorEnv
 from moba_lanepush.envs.vector import LanePushVectorEnv
 from moba_lanepush.game.vocabulary import Outcome
 from moba_lanepush.wrappers import VectorFrameEmbedding
+from moba_lanepush.wrappers.conversion import VectorConversion
 
 _PER_SLOT_METHODS = ("action_masks", "bot_action", "get_state")
 
 
 def _switch_to_same_step(env: VectorEnv[Any, Any, Any], game: LanePushVectorEnv) -> None:
     """SB3 resets in the same step. Other people's wrappers fix their mode when they are built."""
-    while isinstance(env, VectorFrameEmbedding):
+    while isinstance(env, VectorConversion):
         env = env.env
     if env is not game:
         raise ValueError(f"to use {env} with SB3, pass autoreset_mode='SameStep' to gym.make_vec")

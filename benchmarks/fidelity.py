@@ -8,7 +8,7 @@ import torch
 from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.data.writing import write_dataset
-from moba_lanepush.encoder import shipped_encoders
+from moba_lanepush.encoder import shipped_frame_encoders
 from moba_lanepush.models import load_model
 from moba_lanepush.study.baselines import baseline_errors
 
@@ -20,7 +20,7 @@ def main() -> None:
         "| exact objects, `scatter` | exact objects, played | ONNX against torch |"
     )
     print("|---|" + "--:|" * 6)
-    for name in shipped_encoders():
+    for name in shipped_frame_encoders():
         encoder, model = load_encoder(name), load_model(name)
         scatter, played = (measure_encoder(encoder, each) for each in frames.values())
         with torch.no_grad():

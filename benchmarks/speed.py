@@ -16,9 +16,9 @@ import numpy as np
 
 from moba_lanepush import generate_frames, load_encoder, parallel_env
 from moba_lanepush.encoder import shipped_encoders
+from moba_lanepush.wrappers import PixelView, VectorPixelView
 
 ROUNDS, SECONDS = 5, 0.4
-ENVPOOL, MINIGRID = "envpool DoorKey-8x8, 1,024 envs, one thread", "MiniGrid DoorKey-8x8"
 # A function that does some steps and returns how many.
 Work = Callable[[], int]
 
@@ -72,8 +72,24 @@ def encoding(name: str) -> Work:
     return lambda: len(encoder.encode(frames))
 
 
+def pictures(size: int) -> dict[str, Work]:
+    from minigrid.wrappers import RGBImgPartialObsWrapper
+
+    peer = RGBImgPartialObsWrapper(gym.make("MiniGrid-DoorKey-8x8-v0"), size)
+    return {
+        f"MiniGrid's `RGBImgPartialObsWrapper`, tiles of {size}": single(peer),
+        f"`PixelView`, tiles of {size}": single(PixelView(gym.make("LanePush-v0"), size)),
+        **{
+            f"`VectorPixelView`, {count:,} envs, tiles of {size}": batched(
+                VectorPixelView(gym.make_vec("LanePush-v0", count), size), count
+            )
+            for count in (16, 1024)
+        },
+    }
+
+
 def contestants() -> dict[str, tuple[Work, str]]:
-    """Return each contestant's work, and the peer that it is compared with."""
+    """Return each contestant's work, and its peer: the first of its group."""
     import envpool
 
     from moba_lanepush.agents import make_sb3_env
@@ -81,7 +97,7 @@ def contestants() -> dict[str, tuple[Work, str]]:
     pool = envpool.make_gymnasium("MiniGrid-DoorKey-8x8-v0", num_envs=1024, num_threads=1)
     plain, embedded = "LanePush-v0", "LanePushEmbedding-v0"
     batches = {
-        ENVPOOL: batched(pool, 1024, choices=7),
+        "envpool DoorKey-8x8, 1,024 envs, one thread": batched(pool, 1024, choices=7),
         **{f"`make_vec`, {count:,} envs": native(plain, count) for count in (1024, 16, 16_384)},
         "`make_vec`, 1,024 envs of `scatter`": native(plain, 1024, scenario="scatter"),
         "`make_vec`, 1,024 envs as defenders": native(plain, 1024, side="defenders"),
@@ -91,13 +107,13 @@ def contestants() -> dict[str, tuple[Work, str]]:
         **{f"encoder `{name}`, frames": encoding(name) for name in shipped_encoders()},
     }
     singles = {
-        MINIGRID: single(gym.make("minigrid:MiniGrid-DoorKey-8x8-v0")),
+        "MiniGrid DoorKey-8x8": single(gym.make("minigrid:MiniGrid-DoorKey-8x8-v0")),
         "`gym.make`": single(gym.make(plain)),
         "`gym.make`, embedded": single(gym.make(embedded)),
         "`parallel_env`, agent-steps": multi_agent(),
     }
-    peers = ((batches, ENVPOOL), (singles, MINIGRID))
-    return {name: (work, peer) for group, peer in peers for name, work in group.items()}
+    groups = (batches, singles, pictures(8), pictures(16))
+    return {name: (work, next(iter(group))) for group in groups for name, work in group.items()}
 
 
 def rate(work: Work) -> float:

@@ -10,7 +10,7 @@ from torch import nn
 
 from moba_lanepush import load_encoder
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
-from moba_lanepush.encoder import shipped_encoders
+from moba_lanepush.encoder import shipped_frame_encoders
 from moba_lanepush.models import train_encoder
 from moba_lanepush.models.training import DEFAULT_UPDATES
 
@@ -28,7 +28,7 @@ class SelfGate(nn.Module):
 
 updates = int(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_UPDATES
 encoders = {"self-gate": train_encoder(f"runs/self-gate-{updates}", SelfGate, updates=updates)}
-encoders |= {name: load_encoder(name) for name in shipped_encoders()}
+encoders |= {name: load_encoder(name) for name in shipped_frame_encoders()}
 frames = held_out_frames(2_000)["scatter"]
 for name, encoder in encoders.items():
     print(f"{name:16}{measure_encoder(encoder, frames)}")

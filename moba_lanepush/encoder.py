@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from moba_lanepush.game.frames import as_frames
 from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
-from moba_lanepush.storage import PathLike, read_checked, read_record
+from moba_lanepush.storage import PathLike, Record, read_checked, read_record
 
 SHIPPED = Path(__file__).parent / "pretrained" / "encoders"
-DEFAULT_ENCODER = "plain"
-RAW = "raw"
+DEFAULT_ENCODER = "fca"
+RAW, PIXELS = "raw", "pixels"
 EMBEDDING_BOUND = 8.0
 SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
 ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
@@ -41,7 +41,7 @@ class Graph:
         options.intra_op_num_threads = 1  # a thread pool would not survive a fork
         return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
 
-    def run(self, output: str, batch: Floats, shape: tuple[int, ...]) -> Floats:
+    def run(self, output: str, batch: NDArray[Any], shape: tuple[int, ...]) -> Floats:
         if 0 < len(batch) <= _CHUNK:
             whole: Floats = self._session.run([output], {"input": batch})[0]
             return whole
@@ -58,11 +58,13 @@ class Encoder:
     Attributes:
         size: The length of an embedding.
         feature_names: The facts that the first dimensions are tied to, if any.
+        input_shapes: The shapes of the observations that it reads.
         source: What to pass as `encoder=` to get this one again.
     """
 
     bound = float(np.finfo(np.float32).max)
     feature_names: tuple[str, ...] = ()
+    input_shapes: tuple[tuple[int, ...], ...] = (FRAME_SHAPE,)
 
     def __init__(self, function: Callable[[Floats], ArrayLike]) -> None:
         self.source: Any = function
@@ -107,9 +109,8 @@ class SavedEncoder(Encoder):
         digest: The hash of its weights.
     """
 
-    def __init__(self, folder: Path, source: str) -> None:
-        self.folder, self.source = folder, source
-        self.settings = read_record(folder / SETTINGS, "encoder")
+    def __init__(self, folder: Path, source: str, settings: Record) -> None:
+        self.folder, self.source, self.settings = folder, source, settings
         self.size = self.settings["embedding_size"]
         self.bound = self.settings["embedding_bound"]
         self.feature_names = tuple(self.settings["feature_names"])
@@ -144,6 +145,47 @@ class SavedEncoder(Encoder):
         return frames.reshape(*array.shape[:-1], *FRAME_SHAPE)
 
 
+class TransferredEncoder(SavedEncoder):
+    """An encoder of other observations than frames, from `transfer_encoder`.
+
+    One that reads `PixelView`'s pictures takes frames too, and draws them first.
+    """
+
+    def __init__(self, folder: Path, source: str, settings: Record) -> None:
+        super().__init__(folder, source, settings)
+        described = settings["observations"]
+        self._shape, self._dtype = tuple(described["shape"]), np.dtype(described["dtype"])
+        self._cell_size = described["cell_size"]
+        self.input_shapes = (self._shape, FRAME_SHAPE) if self._cell_size else (self._shape,)
+
+    @functools.cached_property
+    def _atlas(self) -> Any:
+        from moba_lanepush.render.atlas import TileAtlas
+
+        return TileAtlas(self._cell_size)
+
+    def _encode_batch(self, frames: Floats) -> Floats:
+        parts = np.array_split(frames, -(-len(frames) // _CHUNK) or 1)
+        return np.concatenate([self.encode(self._atlas.draw(part)) for part in parts])
+
+    def encode(self, frames: ArrayLike) -> Floats:
+        """Embed one observation, or a batch of them."""
+        array, axes = np.asarray(frames), len(self._shape)
+        if self._cell_size and array.shape[-3:] == FRAME_SHAPE:
+            return super().encode(array)
+        if array.shape[-axes:] != self._shape:
+            raise ValueError(
+                f"{self!r} reads observations of shape {self._shape}, not {array.shape}"
+            )
+        if self._dtype == np.uint8 and array.dtype != np.uint8:
+            raise ValueError(f"{self!r} reads uint8 values from 0 to 255, not {array.dtype}")
+        batch = array.astype(self._dtype, copy=False).reshape(-1, *self._shape)
+        embeddings = self._encoder.run("embeddings", batch, (self.size,))
+        return embeddings.reshape(*array.shape[:-axes], self.size)
+
+    __call__ = encode
+
+
 EncoderLike: TypeAlias = PathLike | Encoder | Callable[[Floats], ArrayLike] | None
 
 
@@ -152,13 +194,24 @@ def shipped_encoders() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED.glob(f"*/{SETTINGS}"))
 
 
+def shipped_frame_encoders() -> list[str]:
+    """Return the names of those that are a Conv_A²E."""
+    return [name for name in shipped_encoders() if name != PIXELS]
+
+
+def _open(folder: Path, source: str) -> SavedEncoder:
+    settings = read_record(folder / SETTINGS, "encoder")
+    kind = TransferredEncoder if "observations" in settings else SavedEncoder
+    return kind(folder, source, settings)
+
+
 def load_saved_encoder(encoder: PathLike | Encoder | None = None) -> SavedEncoder:
     """Return the encoder with this shipped name or in this folder; by default, the default."""
     if isinstance(encoder, SavedEncoder):
         return encoder
     encoder = DEFAULT_ENCODER if encoder is None else encoder
     if isinstance(encoder, str) and encoder in shipped_encoders():
-        return SavedEncoder(SHIPPED / encoder, encoder)
+        return _open(SHIPPED / encoder, encoder)
     if not isinstance(encoder, str | os.PathLike) or not Path(encoder).is_dir():
         raise ValueError(
             f"unknown encoder {encoder!r}; choose from {', '.join(shipped_encoders())}, "
@@ -167,7 +220,7 @@ def load_saved_encoder(encoder: PathLike | Encoder | None = None) -> SavedEncode
     folder = Path(encoder).resolve()
     if (folder / "encoder" / SETTINGS).is_file():  # an agent
         folder /= "encoder"
-    return SavedEncoder(folder, str(folder))
+    return _open(folder, str(folder))
 
 
 def load_encoder(encoder: EncoderLike = None) -> Encoder:

@@ -9,7 +9,7 @@ from torch import nn
 
 from moba_lanepush import Kind, load_encoder
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
-from moba_lanepush.encoder import SHIPPED, shipped_encoders
+from moba_lanepush.encoder import SHIPPED, shipped_frame_encoders
 from moba_lanepush.game.facts import FACT_NAMES, frame_facts
 from moba_lanepush.models import (
     Architecture,
@@ -26,7 +26,7 @@ def for_torch(frames):
     return torch.from_numpy(frames).movedim(-1, 1)
 
 
-@pytest.mark.parametrize("name", shipped_encoders())
+@pytest.mark.parametrize("name", shipped_frame_encoders())
 def test_graphs_agree_with_the_model_and_ignore_the_batch(name, frames):
     encoder, model = load_encoder(name), load_model(name)
     embeddings = encoder.encode(frames)
@@ -38,7 +38,7 @@ def test_graphs_agree_with_the_model_and_ignore_the_batch(name, frames):
     np.testing.assert_allclose([encoder.encode(f) for f in frames[:20]], embeddings[:20], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", [name for name in shipped_encoders() if "mse" not in name])
+@pytest.mark.parametrize("name", [name for name in shipped_frame_encoders() if "mse" not in name])
 def test_shipped_encoders_keep_the_frame_and_lead_with_the_facts(name):
     encoder, frames = load_encoder(name), held_out_frames(4000)
     scatter, played = (measure_encoder(encoder, each) for each in frames.values())

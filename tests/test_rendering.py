@@ -9,9 +9,10 @@ from helpers import drawn
 
 from moba_lanepush import load_encoder, render_frame
 from moba_lanepush.envs.single import LanePushEnv
+from moba_lanepush.render import atlas
 from moba_lanepush.render.pictures import render_game
 from moba_lanepush.render.video import write_video
-from moba_lanepush.wrappers import PixelView
+from moba_lanepush.wrappers import PixelView, VectorPixelView
 
 
 def test_kinds_teams_health_levels_and_keys_look_different_without_colour():
@@ -68,6 +69,34 @@ def test_pixel_view_observes_pictures():
     frame = gym.make("LanePush-v0").reset(seed=0)[0]
     np.testing.assert_array_equal(env.reset(seed=0)[0], render_frame(frame, 16))
     assert env.step(0)[0] in env.observation_space
+
+
+@pytest.mark.parametrize("size", [4, 16, 25])
+def test_the_atlas_draws_what_the_renderer_does_even_after_it_forgets(size, frames, monkeypatch):
+    monkeypatch.setattr(atlas, "_MOST_BYTES", 50_000)
+    tiles = atlas.TileAtlas(size)
+    for part in np.split(frames, 3):
+        expected = [render_frame(frame, size) for frame in part]
+        np.testing.assert_array_equal(tiles.draw(part), expected)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_vector_pixel_view_equals_single_ones(mode):
+    ours = VectorPixelView(gym.make_vec("LanePush-v0", 3, autoreset_mode=mode), 8)
+    makers = [lambda: PixelView(gym.make("LanePush-v0"), 8)] * 3
+    theirs = gym.vector.SyncVectorEnv(makers, autoreset_mode=mode)
+    np.testing.assert_array_equal(ours.reset(seed=0)[0], theirs.reset(seed=0)[0])
+    assert ours.observation_space == theirs.observation_space
+    endings = 0
+    while endings < 3:
+        actions = ours.unwrapped.bot_action("expert")
+        (seen, _, ended, _, infos), (expected, *_, others) = (
+            ours.step(actions),
+            theirs.step(actions),
+        )
+        np.testing.assert_array_equal(seen, expected)
+        np.testing.assert_equal(list(infos.get("final_obs", [])), list(others.get("final_obs", [])))
+        endings += ended.sum()
 
 
 def test_windows_are_independent_and_close_cleanly():

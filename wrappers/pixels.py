@@ -1,13 +1,24 @@
-"""A wrapper that replaces frames with pictures of them."""
+"""Wrappers that replace frames with pictures of them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
-from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
-from moba_lanepush.wrappers.embedding import require_frames
+from moba_lanepush.game.vocabulary import PIXEL_CELL_SIZE, Floats
+from moba_lanepush.wrappers.conversion import VectorConversion, require_shape
+
+if TYPE_CHECKING:
+    from moba_lanepush.render.atlas import TileAtlas
+
+
+def _atlas_and_space(cell_size: int) -> tuple["TileAtlas", gym.Space[Any]]:
+    from moba_lanepush.render.atlas import TileAtlas
+
+    atlas = TileAtlas(cell_size)
+    return atlas, gym.spaces.Box(0, 255, atlas.shape, np.uint8)
 
 
 class PixelView(
@@ -15,16 +26,23 @@ class PixelView(
 ):
     """Observe each frame as `render_frame` draws it, at `cell_size` pixels a cell."""
 
-    def __init__(self, env: gym.Env[Floats, Any], cell_size: int = 16) -> None:
-        require_frames(self, env.observation_space)
+    def __init__(self, env: gym.Env[Floats, Any], cell_size: int = PIXEL_CELL_SIZE) -> None:
+        require_shape(self, env.observation_space)
         gym.utils.RecordConstructorArgs.__init__(self, cell_size=cell_size)
         super().__init__(env)
         self.cell_size = cell_size
-        shape = self.observation(np.zeros(FRAME_SHAPE, np.float32)).shape
-        self.observation_space = gym.spaces.Box(0, 255, shape, np.uint8)
+        self._atlas, self.observation_space = _atlas_and_space(cell_size)
 
     def observation(self, observation: Floats) -> NDArray[np.uint8]:
         """Draw a frame."""
-        from moba_lanepush.render.pictures import render_frame
+        return self._atlas.draw(observation)
 
-        return render_frame(observation, self.cell_size)
+
+class VectorPixelView(VectorConversion):
+    """`PixelView` for vector envs."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], cell_size: int = PIXEL_CELL_SIZE) -> None:
+        atlas, space = _atlas_and_space(cell_size)
+        super().__init__(env, atlas.draw, space)
+        require_shape(self, env.single_observation_space)
+        self.cell_size = cell_size

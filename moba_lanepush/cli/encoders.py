@@ -1,10 +1,10 @@
-"""`lanepush train-encoder`."""
+"""`lanepush train-encoder` and `lanepush transfer`."""
 
 import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from moba_lanepush.cli import options
 
@@ -55,4 +55,43 @@ def train_encoder(
     )
     for name, frames in held_out_frames(8_000, first_seed=0).items():
         print(f"{name}: {measure_encoder(encoder, frames)}")
+    print(f"Saved to {out}; use it as encoder={str(out)!r}")
+
+
+def transfer(
+    pairs: Annotated[
+        str, Argument(help="An .npz of `observations` and `frames`, or pixels for PixelView's.")
+    ],
+    out: options.Out = Path("runs/transfer"),
+    encoder: Annotated[
+        str | None, Option(help="The shipped name or folder whose embedding space to share.")
+    ] = None,
+    loss: Annotated[str, Option(help="both, or decoder or distance alone.")] = "both",
+    updates: Annotated[int | None, Option(help="By default 3,000.")] = None,
+    batch_size: Annotated[int | None, Option(help="By default 125.")] = None,
+    learning_rate: Annotated[float | None, Option(help="By default 0.003.")] = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Train an encoder of another game's observations against a frozen decoder."""
+    from moba_lanepush.data.measures import Fidelity
+    from moba_lanepush.models.transfer import DEFAULT_UPDATES, transfer_encoder
+
+    report = transfer_encoder(
+        out,
+        pairs,
+        encoder,
+        loss=loss,
+        updates=DEFAULT_UPDATES if updates is None else updates,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        seed=seed,
+        device=device,
+        threads=threads,
+    ).settings["held_out"]
+    print(
+        f"Held-out pairs: decoder's loss {report['decoder']:.4g}, distance {report['distance']:.4g}"
+    )
+    print(Fidelity(*(report[name] for name in Fidelity._fields)))
     print(f"Saved to {out}; use it as encoder={str(out)!r}")

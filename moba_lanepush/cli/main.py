@@ -16,6 +16,7 @@ for command in (
     demo.demo,
     data.dataset,
     encoders.train_encoder,
+    encoders.transfer,
     agents.train,
     agents.evaluate,
     study.study,

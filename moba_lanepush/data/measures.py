@@ -52,10 +52,14 @@ def fidelity(frames: Floats, mean: Floats, snapped: Floats) -> Fidelity:
     return Fidelity(mse, mse / float(frames.var(0, dtype=np.float64).mean()), exact)
 
 
+def decoded_fidelity(decoder: Encoder, embeddings: Floats, frames: Floats) -> Fidelity:
+    """Compare frames with what a decoder makes of these embeddings."""
+    return fidelity(frames, decoder.decode(embeddings), decoder.decode(embeddings, snap=True))
+
+
 def measure_encoder(encoder: Encoder, frames: Floats) -> Fidelity:
     """Measure an encoder and its decoder on these frames."""
-    embeddings = encoder.encode(frames)
-    return fidelity(frames, encoder.decode(embeddings), encoder.decode(embeddings, snap=True))
+    return decoded_fidelity(encoder, encoder.encode(frames), frames)
 
 
 def held_out_frames(

@@ -15,6 +15,7 @@ MAX_RANGE = CENTRE_ROW
 MAX_AVATARS = 5
 TICK_LIMIT = 200
 NEUTRAL = 0
+PIXEL_CELL_SIZE = 16
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]

@@ -30,6 +30,13 @@ def require_torch_frames(frames: Tensor) -> None:
         )
 
 
+def with_friend_or_foe(features: Tensor) -> Tensor:
+    """Add a last feature to those that end with the team: whether that is the centre's."""
+    team = features[:, -1:]
+    own_team = team[:, :, CENTRE_ROW : CENTRE_ROW + 1, CENTRE_COLUMN : CENTRE_COLUMN + 1]
+    return torch.cat([features, team * own_team], 1).contiguous(memory_format=torch.channels_last)
+
+
 class CellFeatures(nn.Module):
     """Spells out each cell, with no weights: a kind's code is a name, not a quantity."""
 
@@ -45,9 +52,7 @@ class CellFeatures(nn.Module):
         kinds = torch.relu(1 - (code - self.codes).abs())
         amounts, alliance = torch.split(frames, [Channel.ALLIANCE.value, 1], 1)
         team = alliance * (5 - 6 * alliance)  # 0 for neutral, 1 for team 1, -1 for team 2
-        own_team = team[:, :, CENTRE_ROW : CENTRE_ROW + 1, CENTRE_COLUMN : CENTRE_COLUMN + 1]
-        features = torch.cat([kinds, amounts, team, team * own_team], 1)
-        return features.contiguous(memory_format=torch.channels_last)
+        return with_friend_or_foe(torch.cat([kinds, amounts, team], 1))
 
 
 class Block(nn.Module):
@@ -108,7 +113,11 @@ class AccordionEncoder(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         require_torch_frames(frames)
-        cells = self.blocks(self.features(frames)).movedim(1, -1)
+        return self.embed(self.features(frames))
+
+    def embed(self, features: Tensor) -> Tensor:
+        """Return the embeddings of what `CellFeatures` gives."""
+        cells = self.blocks(features).movedim(1, -1)
         windows = [
             cells[:, row : row + self.window[0], column : column + self.window[1]].flatten(1)
             for row in range(self.rows)

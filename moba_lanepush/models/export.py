@@ -24,6 +24,7 @@ from moba_lanepush.encoder import (
     Encoder,
     Graph,
     SavedEncoder,
+    TransferredEncoder,
     load_saved_encoder,
 )
 from moba_lanepush.models.attention import AttentionFactory
@@ -94,46 +95,59 @@ def _graph_bytes(module: nn.Module, example: Tensor, outputs: list[str]) -> byte
     return bytes(program.model_proto.SerializeToString())
 
 
-def _require_faithful(graph: bytes, frames: Tensor, embeddings: Tensor) -> None:
-    exported = Graph(graph).run("embeddings", frames.numpy(), embeddings.shape[1:])
+def export_encoder(
+    model: nn.Module, encoder: nn.Module, examples: Tensor
+) -> tuple[dict[str, bytes], Tensor]:
+    """Return a model's weights and its encoder's graph as files, and the examples' embeddings."""
+    with torch.no_grad():
+        embeddings = encoder(examples)
+    graph = _graph_bytes(encoder, examples[:3], ["embeddings"])
+    exported = Graph(graph).run("embeddings", examples.numpy(), embeddings.shape[1:])
     if not np.allclose(exported, embeddings.numpy(), rtol=1e-3, atol=1e-3):
         raise ValueError(
             "the exported graph and the module disagree; in evaluation mode a frame's embedding "
             "must be finite, and depend on neither its batch nor chance"
         )
+    return {WEIGHTS: weight_bytes(model.state_dict()), ENCODER_GRAPH: graph}, embeddings
 
 
-def write_encoder(model: nn.Module, folder: Path, notes: Mapping[str, Any]) -> None:
-    """Write an encoder's files into a folder. The settings come last, and mark it finished."""
-    model = copy.deepcopy(model).cpu().eval()
-    encoder = _FromFrames(model.encoder if isinstance(model, ConvA2E) else model)
-    frames = torch.from_numpy(generate_frames(256))
-    with torch.no_grad():
-        embeddings = encoder(frames)
-    files = {
-        WEIGHTS: weight_bytes(model.state_dict()),
-        ENCODER_GRAPH: _graph_bytes(encoder, frames[:3], ["embeddings"]),
+def describe_space(model: ConvA2E) -> dict[str, Any]:
+    """Return the settings that every encoder for this model's decoder shares."""
+    return {
+        "embedding_size": model.architecture.size,
+        "embedding_bound": EMBEDDING_BOUND,
+        "embedding_space": checksum(weight_bytes(model.decoder.state_dict())),
+        "feature_names": model.objective.feature_names,
     }
-    _require_faithful(files[ENCODER_GRAPH], frames, embeddings)
-    settings: dict[str, Any] = {
-        "architecture": None,
-        "embedding_size": embeddings.shape[1],
-        "embedding_bound": Encoder.bound,
-        "embedding_space": checksum(files[WEIGHTS] + files[ENCODER_GRAPH]),
-        "feature_names": [],
-    }
-    if isinstance(model, ConvA2E):
-        files[DECODER_GRAPH] = _graph_bytes(_ToFrames(model), embeddings[:3], ["mean", "snapped"])
-        settings |= {
-            "architecture": dataclasses.asdict(model.architecture),
-            "embedding_bound": EMBEDDING_BOUND,
-            "embedding_space": checksum(weight_bytes(model.decoder.state_dict())),
-            "feature_names": model.objective.feature_names,
-        }
+
+
+def write_encoder_files(
+    folder: Path, files: Mapping[str, bytes], settings: Mapping[str, Any]
+) -> None:
+    """Write an encoder into a folder. The settings come last, and mark it finished."""
     for name, content in files.items():
         write_bytes(folder / name, content)
     checksums = {name: checksum(content) for name, content in files.items()}
-    write_record(folder / SETTINGS, "encoder", {**settings, **notes, "checksums": checksums})
+    write_record(folder / SETTINGS, "encoder", {**settings, "checksums": checksums})
+
+
+def write_encoder(model: nn.Module, folder: Path, notes: Mapping[str, Any]) -> None:
+    """Export a Conv_A²E, or another module that embeds frames, into a folder."""
+    model = copy.deepcopy(model).cpu().eval()
+    encoder = _FromFrames(model.encoder if isinstance(model, ConvA2E) else model)
+    files, embeddings = export_encoder(model, encoder, torch.from_numpy(generate_frames(256)))
+    if isinstance(model, ConvA2E):
+        files[DECODER_GRAPH] = _graph_bytes(_ToFrames(model), embeddings[:3], ["mean", "snapped"])
+        settings = {"architecture": dataclasses.asdict(model.architecture), **describe_space(model)}
+    else:
+        settings = {
+            "architecture": None,
+            "embedding_size": embeddings.shape[1],
+            "embedding_bound": Encoder.bound,
+            "embedding_space": checksum(files[WEIGHTS] + files[ENCODER_GRAPH]),
+            "feature_names": [],
+        }
+    write_encoder_files(folder, files, {**settings, **notes})
 
 
 def save_encoder(model: nn.Module, folder: PathLike) -> SavedEncoder:
@@ -155,6 +169,11 @@ def load_model(
     One that was trained with your own attention block needs the same factory again.
     """
     saved = load_saved_encoder(encoder)
+    if isinstance(saved, TransferredEncoder):
+        raise ValueError(
+            f"{saved!r} is not a Conv_A²E; use {saved.settings['shares_space_with']!r}, "
+            "whose embedding space it shares"
+        )
     if saved.settings["architecture"] is None:
         raise ValueError(
             f"{saved.folder} holds your own module, not a Conv_A²E; build it and fill it with "

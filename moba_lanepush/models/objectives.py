@@ -34,6 +34,9 @@ class Objective(Protocol):
     def scales(self, size: int) -> Tensor:
         """Return the usual magnitude of each dimension of the embedding."""
 
+    def decoding_loss(self, outputs: Tensor, frames: Tensor) -> Tensor:
+        """Return the part of the loss that judges the decoder's outputs."""
+
     def loss(self, outputs: Tensor, embeddings: Tensor, frames: Tensor) -> Tensor:
         """Return the mean loss of a batch."""
 
@@ -80,8 +83,11 @@ class SquaredError:
     def scales(self, size: int) -> Tensor:
         return torch.ones(size)
 
-    def loss(self, outputs: Tensor, embeddings: Tensor, frames: Tensor) -> Tensor:
+    def decoding_loss(self, outputs: Tensor, frames: Tensor) -> Tensor:
         return functional.mse_loss(outputs, frames)
+
+    def loss(self, outputs: Tensor, embeddings: Tensor, frames: Tensor) -> Tensor:
+        return self.decoding_loss(outputs, frames)
 
     def mean(self, outputs: Tensor) -> Tensor:
         return outputs.clamp(0, 1)
@@ -131,12 +137,15 @@ class Control:
             + self._AMOUNT_WEIGHT * amounts.sum()
         )
 
+    def decoding_loss(self, outputs: Tensor, frames: Tensor) -> Tensor:
+        return self._cell_loss(outputs.flatten(0, 2), frames.flatten(0, 2)) / len(frames)
+
     def loss(self, outputs: Tensor, embeddings: Tensor, frames: Tensor) -> Tensor:
         facts = torch.from_numpy(frame_facts(frames.cpu().numpy())).to(frames.device)
         named, free = embeddings.tensor_split([len(FACT_NAMES)], 1)
         loudness = (free / self._QUIET).square().mean(0).add(1e-8).sqrt()
         return (
-            self._cell_loss(outputs.flatten(0, 2), frames.flatten(0, 2)) / len(frames)
+            self.decoding_loss(outputs, frames)
             + self._FACT_WEIGHT * (named - facts).square().sum(1).mean()
             + self._SCALE_WEIGHT * (loudness - 1).square().sum()
         )

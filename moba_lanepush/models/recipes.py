@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from moba_lanepush.game.checks import real_number, whole_number
 from moba_lanepush.models.machine import KeepFloat32, emulates_bfloat16
 
 _WARM_UP_UPDATES, _DECAY_SHARE = 100, 0.7
@@ -26,6 +27,19 @@ class Recipe(NamedTuple):
     gradient_limit: float | None
     optimisers: Callable[[nn.Module, float], list[Optimizer]]
     schedule: Callable[[int, int], float]
+
+    def changed(self, batch_size: int | None, learning_rate: float | None) -> "Recipe":
+        """Return the recipe with those of a user's settings that are given."""
+        size = self.batch_size if batch_size is None else batch_size
+        rate = self.learning_rate if learning_rate is None else learning_rate
+        return self._replace(
+            batch_size=whole_number("batch_size", size, 2, 32_000),
+            learning_rate=real_number("learning_rate", rate, 1e-9, 1),
+        )
+
+    def described(self) -> dict[str, float]:
+        """Return what a run records of it."""
+        return {"batch_size": self.batch_size, "learning_rate": self.learning_rate}
 
     def descend(
         self, model: nn.Module, optimisers: list[Optimizer], loss: Tensor, update: int, updates: int
@@ -51,10 +65,13 @@ def _muon_and_adam(model: nn.Module, rate: float) -> list[Optimizer]:
     """Muon, which takes only matrices, needs fewer frames than Adam does."""
     matrices = [parameter for parameter in model.parameters() if parameter.ndim == 2]
     others = [parameter for parameter in model.parameters() if parameter.ndim != 2]
-    return [
-        torch.optim.Muon(matrices, rate, 0.01, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(others, rate / 2, betas=(0.9, 0.98), fused=True),
-    ]
+    optimisers: list[Optimizer] = []
+    if matrices:
+        muon = torch.optim.Muon(matrices, rate, 0.01, ns_steps=4, adjust_lr_fn="match_rms_adamw")
+        optimisers.append(muon)
+    if others:
+        optimisers.append(torch.optim.Adam(others, rate / 2, betas=(0.9, 0.98), fused=True))
+    return optimisers
 
 
 def _trapezium(update: int, updates: int) -> float:

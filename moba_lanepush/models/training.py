@@ -4,18 +4,20 @@ import dataclasses
 import itertools
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from moba_lanepush.data.feeds import ALL_SCENARIOS, Pools, batches, dataset_pools, generated_pools
 from moba_lanepush.data.shards import FrameDataset, load_dataset
 from moba_lanepush.encoder import SETTINGS, SavedEncoder, load_saved_encoder
-from moba_lanepush.game.checks import real_number, whole_number
+from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
+from moba_lanepush.game.vocabulary import Floats
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.checkpoints import (
     CHECKPOINT,
@@ -33,7 +35,13 @@ DEFAULT_UPDATES = 5_000
 
 
 def fit(
-    model: ConvA2E, pools: Pools, recipe: Recipe, updates: int, folder: Path, progress: bool
+    model: nn.Module,
+    batch_loss: Callable[[Any], Tensor],
+    pools: Pools,
+    recipe: Recipe,
+    updates: int,
+    folder: Path,
+    progress: bool,
 ) -> float:
     """Train in place, from the folder's checkpoint if it has one; return the seconds in all."""
     device = next(model.parameters()).device
@@ -46,9 +54,9 @@ def fit(
     began, halved = saved - state["seconds"], has_fast_bfloat16(device)
     model.train()
     with tqdm(feed, "updates", updates, initial=state["done"], disable=not progress) as bar:
-        for update, (frames, place) in enumerate(bar, state["done"]):
+        for update, (batch, place) in enumerate(bar, state["done"]):
             with torch.autocast(device.type, torch.bfloat16, enabled=halved):
-                loss = model.loss(torch.from_numpy(frames).to(device).movedim(-1, 1))
+                loss = batch_loss(batch)
             if not math.isfinite(value := loss.item()):
                 raise ValueError(f"the loss is {value} at update {update}; lower the learning rate")
             recipe.descend(model, optimisers, loss, update, updates)
@@ -114,20 +122,19 @@ def train_encoder(
     """
     name, block = (CUSTOM, attention) if callable(attention) else (attention, None)
     architecture = Architecture(name, objective, embedding, refinements)
-    recipe = RECIPES[objective]
-    if batch_size is not None:
-        recipe = recipe._replace(batch_size=whole_number("batch_size", batch_size, 2, 32_000))
-    if learning_rate is not None:
-        recipe = recipe._replace(learning_rate=real_number("learning_rate", learning_rate, 1e-9, 1))
+    recipe, place = RECIPES[objective].changed(batch_size, learning_rate), choose_device(device)
     pools, described = _training_data(data, scenarios, seed)
+
+    def batch_loss(frames: Floats) -> Tensor:
+        return model.loss(torch.from_numpy(frames).to(place).movedim(-1, 1))
+
     with training_process(threads, seed):
         model = ConvA2E(architecture, block)
-        model.to(choose_device(device))
+        model.to(place)
         training = {
             "data": described,
             "updates": whole_number("updates", updates, 1),
-            "batch_size": recipe.batch_size,
-            "learning_rate": recipe.learning_rate,
+            **recipe.described(),
             "seed": seed,
         }
         job = dataclasses.asdict(architecture) | training
@@ -135,7 +142,7 @@ def train_encoder(
             job["block"] = repr(model.encoder.blocks[0].attention)
         with job_folder(out, "encoder training", job) as folder:
             if not (folder / SETTINGS).exists():
-                seconds = fit(model, pools, recipe, updates, folder, progress)
+                seconds = fit(model, batch_loss, pools, recipe, updates, folder, progress)
                 write_encoder(model, folder, {"training": training | {"seconds": round(seconds)}})
             (folder / CHECKPOINT).unlink(missing_ok=True)
     return load_saved_encoder(Path(out))

@@ -34,6 +34,7 @@ from moba_lanepush.render.tiles import figure
 Picture: TypeAlias = NDArray[np.uint8]
 
 CELL, MARGIN = 40, 16
+CELL_SIZES = (4, 256)
 WIDTH, HEIGHT = 1008, 576  # multiples of 16, as video codecs want
 _MAP = pygame.Rect(MARGIN, 40, MAP_COLUMNS * CELL, MAP_ROWS * CELL)
 _FRAME = pygame.Rect(_MAP.right + MARGIN, _MAP.top, VIEW_COLUMNS * CELL, VIEW_ROWS * CELL)
@@ -58,7 +59,7 @@ def draw_frame(surface: pygame.Surface, area: pygame.Rect, frame: Floats, rules:
 
 def render_frame(frame: ArrayLike, cell_size: int = CELL, rules: RulesLike = None) -> Picture:
     """Draw one stored or decoded (7, 9, 5) frame. `rules` says what full health is."""
-    cells, size = as_frames(frame), whole_number("cell_size", cell_size, 4, 256)
+    cells, size = as_frames(frame), whole_number("cell_size", cell_size, *CELL_SIZES)
     if cells.ndim != 3:
         raise ValueError(f"render_frame draws one frame, not a batch of shape {cells.shape}")
     if not np.isfinite(cells).all():

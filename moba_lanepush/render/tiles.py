@@ -95,10 +95,14 @@ def figure(kind: Kind, team: int, level: int, has_key: bool, size: int) -> pygam
     return _shrunk(tile, size)
 
 
-def draw_health(surface: pygame.Surface, cell: pygame.Rect, share: float) -> None:
-    """Draw a bar along the foot of a cell."""
-    height, margin = max(cell.height // 9, 1), max(cell.width // 12, 1)
-    bar = pygame.Rect(cell.left + margin, cell.bottom - height - 1, cell.width - 2 * margin, height)
-    surface.fill(theme.INK, bar)
-    bar.width = max(round(bar.width * min(share, 1)), 1)
-    surface.fill(theme.WHITE, bar)
+def health_track(size: int) -> pygame.Rect:
+    """Return where a full health bar lies in a cell of this size: along its foot."""
+    height, margin = max(size // 9, 1), max(size // 12, 1)
+    return pygame.Rect(margin, size - height - 1, size - 2 * margin, height)
+
+
+def draw_health(surface: pygame.Surface, cell: pygame.Rect, length: int) -> None:
+    """Draw a health bar, filled for so many pixels."""
+    track = health_track(cell.width).move(cell.topleft)
+    surface.fill(theme.INK, track)
+    surface.fill(theme.WHITE, (*track.topleft, length, track.height))

@@ -13,7 +13,7 @@ import numpy as np
 from moba_lanepush.agents import evaluate, train_agent
 from moba_lanepush.agents.curves import Point, read_curve
 from moba_lanepush.agents.training import DEFAULT_STEPS
-from moba_lanepush.encoder import load_saved_encoder, shipped_encoders
+from moba_lanepush.encoder import load_saved_encoder, shipped_encoders, shipped_frame_encoders
 from moba_lanepush.game.checks import whole_number, worker_count
 from moba_lanepush.storage import (
     PathLike,
@@ -32,7 +32,7 @@ GOAL = 0.8
 
 def every_observation() -> list[str]:
     """Return the names of the shipped encoders and the baselines."""
-    return [*shipped_encoders(), *BASELINES]
+    return [*shipped_frame_encoders(), *BASELINES]
 
 
 def _label(name: str) -> str:
