@@ -6,7 +6,7 @@ from typing import NamedTuple
 from moba_lanepush.data.shards import SHARD_FRAMES
 from moba_lanepush.game.checks import whole_number
 
-DEFAULT_UPDATES = 12_000  # 3.75 epochs of the usual data
+DEFAULT_UPDATES = 8_000  # 2.5 epochs of the usual data
 _EPOCHS, _BATCH, _LARGE_DATA_BATCH = 100, 125, 64
 _TEST_SHARDS, _USUAL_SHARDS = 4, 50
 
