@@ -4,7 +4,9 @@ import shutil
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common.policies import ActorCriticPolicy
 
 from moba_lanepush import load_encoder
 from moba_lanepush.agents import (
@@ -16,6 +18,7 @@ from moba_lanepush.agents import (
     training,
 )
 from moba_lanepush.agents.evaluation import Episode
+from moba_lanepush.agents.policies import QuickPolicy
 from moba_lanepush.encoder import SHIPPED
 from moba_lanepush.game.seeds import training_seed
 
@@ -27,6 +30,34 @@ def test_ppo_learns_the_lane_from_embeddings(tmp_path):
     assert evaluate(agent, episodes=200).win_rate > 0.5
     assert {"model.zip", "curve.png", "curve.csv"} < {path.name for path in tmp_path.iterdir()}
     assert list((tmp_path / "tensorboard").glob("events.*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [("ppo", 0.85), ("ppo-hard", 0.55), ("ppo-defender", 0.4), ("ppo-team", 0.92)],
+)
+def test_shipped_agents_win_their_own_games(name, floor):
+    assert evaluate(name, episodes=300).win_rate > floor
+
+
+def test_imitation_gives_a_head_start(tmp_path):
+    settings = {"steps": 1, "tuning": {"learning_rate": 0}, "progress": False}
+    agent = train_agent(tmp_path, "lane-easy", imitate=150_000, **settings)
+    assert evaluate(agent, episodes=200).win_rate > 0.4
+
+
+def test_the_quick_policy_computes_what_the_stock_one_does(frames):
+    env, seen = make_sb3_env(1), torch.from_numpy(load_encoder()(frames))
+    stock, quick = (
+        kind(env.observation_space, env.action_space, lambda _: 0.0, ortho_init=False)
+        for kind in (ActorCriticPolicy, QuickPolicy)
+    )
+    quick.load_state_dict(stock.state_dict())
+    actions, values, log_chances = quick(seen)
+    expected = stock.evaluate_actions(seen, actions)
+    near = {"atol": 0.02, "rtol": 0}  # some CPUs compute in bfloat16
+    torch.testing.assert_close(quick.evaluate_actions(seen, actions), expected, **near)
+    torch.testing.assert_close((values, log_chances), expected[:2], **near)
 
 
 def test_equal_seeds_give_equal_runs(tmp_path):

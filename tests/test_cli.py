@@ -1,5 +1,6 @@
 import json
 import sys
+from pathlib import Path
 
 import imageio_ffmpeg
 import pygame
@@ -31,6 +32,14 @@ def test_the_demo_from_scratch_writes_a_curve_and_a_gif(lanepush, tmp_path):
     assert (tmp_path / "runs/demo/agent/curve.png").read_bytes().startswith(b"\x89PNG")
     assert load_encoder("runs/demo/agent").digest == load_encoder("runs/demo/encoder").digest
     assert "already exists" in lanepush("demo --out runs/demo")
+
+
+def test_a_team_is_trained_and_then_plays_as_a_team_unless_asked(lanepush):
+    lanepush("train --out run --team --steps 256 --ppo num_envs=8")
+    for name, choice in (("own", ""), ("team", "--team"), ("alone", "--alone")):
+        lanepush(f"evaluate run --episodes 10 --out {name} {choice}")
+    own, team, alone = (Path(name, "episodes.csv").read_text() for name in ("own", "team", "alone"))
+    assert own == team != alone
 
 
 def test_data_to_encoder_to_agent_to_evaluation(lanepush, tmp_path):

@@ -176,6 +176,14 @@ def test_endings(board, side, action, outcome, reward):
     assert info == {"outcome": outcome, "is_success": reward == 1}
 
 
+@pytest.mark.parametrize(("board", "spared"), [("F1/1 T2", 1), ("F1 T2", 0), ("F1 T2/1", 0)])
+def test_the_bold_reward_spares_only_the_penalty_for_a_loss(board, spared):
+    shaped, bold = (
+        drawn(board, reward=name, tower_damage=9).step(SIEGE)[1] for name in ("shaped", "bold")
+    )
+    assert bold == pytest.approx(shaped + spared)
+
+
 def test_a_frame_holds_the_five_channels_and_void_off_the_map():
     frame, _ = drawn("A1*@5/900 Wb/50\n. T2/3000").reset()
     expected = np.zeros((7, 9, 5), np.float32)

@@ -18,3 +18,6 @@ def run_jobs(work: Callable[[Any], None], left: Sequence[Any], total: int, worke
     context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
     with context.Pool(min(workers, len(left)), signal.signal, deaf) as pool:
         list(tqdm(pool.imap_unordered(work, left), "runs", total, initial=total - len(left)))
+        # Workers that are terminated instead leave their semaphores behind, with a warning.
+        pool.close()
+        pool.join()
