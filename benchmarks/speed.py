@@ -102,6 +102,7 @@ def contestants() -> dict[str, tuple[Work, str]]:
         "`make_vec`, 1,024 envs of `scatter`": native(plain, 1024, scenario="scatter"),
         "`make_vec`, 1,024 envs as defenders": native(plain, 1024, side="defenders"),
         "`make_vec`, 1,024 embedded envs": native(embedded, 1024),
+        "`make_vec`, 1,024 envs embedded by `plain`": native(embedded, 1024, encoder="plain"),
         "`make_sb3_env`, 256 raw envs": batched(make_sb3_env(256, "raw"), 256),
         "`generate_frames`": lambda: len(generate_frames(20_000)),
         **{f"encoder `{name}`, frames": encoding(name) for name in shipped_encoders()},
@@ -110,6 +111,7 @@ def contestants() -> dict[str, tuple[Work, str]]:
         "MiniGrid DoorKey-8x8": single(gym.make("minigrid:MiniGrid-DoorKey-8x8-v0")),
         "`gym.make`": single(gym.make(plain)),
         "`gym.make`, embedded": single(gym.make(embedded)),
+        "`gym.make`, embedded by `plain`": single(gym.make(embedded, encoder="plain")),
         "`parallel_env`, agent-steps": multi_agent(),
     }
     groups = (batches, singles, pictures(8), pictures(16))

@@ -8,7 +8,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-ARGUMENTS = {"ppo_on_embeddings.py": ["4096"], "new_attention_block.py": ["2"]}
+ARGUMENTS = {
+    "ppo_on_embeddings.py": ["4096"],
+    "new_attention_block.py": ["2"],
+    "entity_list.py": ["2"],
+    "predict_winner.py": ["200"],
+}
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)

@@ -49,7 +49,7 @@ def _require_room(size: int) -> None:
 
 def _read_archive(path: Path) -> tuple[ArrayLike, ArrayLike]:
     try:
-        with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             if not set(_ARRAYS) <= set(archive.files):
                 raise ValueError(f"it needs the arrays {_ARRAYS}, and has {tuple(archive.files)}")
             assert archive.zip is not None

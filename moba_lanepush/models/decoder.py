@@ -1,5 +1,7 @@
 """The decoder, which reads nothing but the embedding and refines its answer in steps."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -13,21 +15,20 @@ def _two_layers(inputs: int, hidden: int, outputs: int, bias: bool = True) -> nn
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs, bias))
 
 
+def _times(layer: Any, columns: Tensor) -> Tensor:
+    product: Tensor = layer.weight @ columns
+    return product if layer.bias is None else product.add_(layer.bias[:, None])
+
+
 def _on_columns(layers: nn.Module, columns: Tensor) -> Tensor:
     """Apply `_two_layers` to each column."""
     first, _, second = layers.children()
-    for layer in (first, second):
-        columns = layer.weight @ columns
-        if layer.bias is not None:
-            columns = columns.add_(layer.bias[:, None])
-        if layer is first:
-            columns = columns.relu_()
-    return columns
+    return _times(second, _times(first, columns).relu_())
 
 
 def _cells_last(rows: Tensor) -> Tensor:
     """Reorder rows from cell by cell to feature by feature."""
-    return rows.unflatten(0, (CELLS, _CELL_WIDTH)).transpose(0, 1).flatten(0, 1)
+    return rows.reshape(CELLS, _CELL_WIDTH, -1).transpose(0, 1).flatten(0, 1)
 
 
 class RefiningDecoder(nn.Module):

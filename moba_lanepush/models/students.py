@@ -45,8 +45,8 @@ def _tiles(pictures: Tensor) -> Tensor:
     below, beside = -pictures.shape[1] % VIEW_ROWS, -pictures.shape[2] % VIEW_COLUMNS
     if below or beside:
         pictures = functional.pad(pictures, (0, 0, 0, beside, 0, below))
-    lines = pictures.flatten(2).unflatten(2, (VIEW_COLUMNS, -1)).unflatten(1, (VIEW_ROWS, -1))
-    return torch.transpose(lines, 2, 3).flatten(3)
+    lines = torch.unflatten(pictures.flatten(2), 2, (VIEW_COLUMNS, -1))
+    return torch.unflatten(lines, 1, (VIEW_ROWS, -1)).transpose(2, 3).flatten(3)
 
 
 class TileReader(nn.Module):
