@@ -42,6 +42,11 @@ def test_a_team_is_trained_and_then_plays_as_a_team_unless_asked(lanepush):
     assert own == team != alone
 
 
+def test_a_shipped_agent_takes_only_encoders_of_its_space(lanepush):
+    assert "wins over 5 games" in lanepush("evaluate ppo --episodes 5 --encoder pixels")
+    assert "embedding space" in lanepush("evaluate ppo --encoder plain")
+
+
 def test_data_to_encoder_to_agent_to_evaluation(lanepush, tmp_path):
     lanepush("dataset --out data --frames 500 --seed 1")
     assert "relative error" in lanepush(

@@ -64,6 +64,9 @@ def evaluate(
     rule: options.RuleChanges = None,
     board: options.BoardFile = None,
     greedy: options.Greedy = False,
+    encoder: Annotated[
+        str | None, Option(help="Another of the agent's embedding space, such as pixels.")
+    ] = None,
     seed: Annotated[int, Option(help="The first game's; change it to tune.")] = FIRST_TEST_SEED,
     out: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write episodes.csv, a row a game, here.")
@@ -82,6 +85,7 @@ def evaluate(
         team=team,
         rules=options.read_numbers(rule),
         board=options.read_board(board),
+        encoder=encoder,
         greedy=greedy,
         first_seed=seed,
     )
