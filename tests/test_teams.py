@@ -20,7 +20,7 @@ def play_with_pettingzoo(env, seed):
 
 @pytest.mark.parametrize("side", ["attackers", "defenders"])
 @pytest.mark.parametrize("scenario", ["lane-hard", "scatter"])
-def test_a_teams_slots_see_and_earn_what_pettingzoos_agents_do(scenario, side):
+def test_a_teams_slots_see_what_pettingzoos_agents_do_and_share_their_rewards(scenario, side):
     team = make_sb3_env(1, "raw", team=True, scenario=scenario, side=side)
     parallel = parallel_env(scenario, side)
     agents = parallel.possible_agents
@@ -34,7 +34,9 @@ def test_a_teams_slots_see_and_earn_what_pettingzoos_agents_do(scenario, side):
             for agent, frame in zip(agents, frames, strict=True):
                 np.testing.assert_array_equal(frame, seen.get(agent, 0))
             frames, rewards, dones, infos = team.step(team.game.batch.bot_actions("expert")[0])
-            assert rewards == pytest.approx([earned.get(agent, 0) for agent in agents])
+            assert rewards == pytest.approx(
+                [sum(earned.values()) / len(agents)] * len(agents), abs=1e-6
+            )
         assert dones.all()
         assert [info["is_success"] for info in infos] == [won] * len(agents)
 

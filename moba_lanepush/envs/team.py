@@ -30,8 +30,8 @@ from moba_lanepush.game.vocabulary import (
 class TeamVectorEnv(VectorEnv[Floats, Any, Any]):
     """Each game fills adjacent slots, which end together and restart in the same step.
 
-    Rewards are each avatar's own, and outcomes the team's. A dead or absent avatar's slot shows
-    blank frames and earns nothing until its game ends.
+    Every slot gets the team's outcome and mean reward: paid singly, avatars learn to leave the
+    risks to each other. A dead or absent avatar's slot shows blank frames until its game ends.
     """
 
     metadata: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
@@ -82,7 +82,8 @@ class TeamVectorEnv(VectorEnv[Floats, Any, Any]):
             last = outcome_infos(outcomes, ended, self.side)
             infos = final_infos(_slot_frames(step), last, ended)
             self.batch.restart(ended[:: self._team_size].copy(), step)
-        return _slot_frames(step), step.rewards.ravel(), terminated, truncated, infos
+        rewards = step.rewards.mean(1).repeat(self._team_size)
+        return _slot_frames(step), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
         """Return which actions can be done in each slot: (num_envs, 8)."""
