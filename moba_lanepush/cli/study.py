@@ -32,7 +32,7 @@ def study(
     workers: options.Workers = None,
     device: options.Device = "auto",
 ) -> None:
-    """Repeat the paper's Tables 2 to 4 and Figure 7, in about two hours on 2 cores."""
+    """Repeat the paper's Tables 2 to 4 and Figure 7, in one to two hours on 2 cores."""
     from moba_lanepush.study.learning import compare_agents, every_observation
     from moba_lanepush.study.plan import Plan
     from moba_lanepush.study.runner import run_study
