@@ -62,8 +62,8 @@ def test_fca(x):
     filters = dct_filters(7, 9).flatten(1)
     close(filters @ filters.T, torch.eye(16))
     fca = FcaNet(32)
-    close(fca.pool(x)[:, :2], math.sqrt(63) * x.mean((2, 3))[:, :2])
-    close(fca.pool(torch.ones_like(x))[:, 2:], torch.zeros(2, 30))
+    close(fca.pool(x)[:, :2, 0, 0], math.sqrt(63) * x.mean((2, 3))[:, :2])
+    close(fca.pool(torch.ones_like(x))[:, 2:, 0, 0], torch.zeros(2, 30))
     assert len(dct_filters(2, 2)) == 3
     assert len(FcaNet(12).filters.unique(dim=0)) == 12
 

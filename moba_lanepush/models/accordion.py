@@ -48,11 +48,10 @@ class CellFeatures(nn.Module):
         self.register_buffer("codes", codes, persistent=False)
 
     def forward(self, frames: Tensor) -> Tensor:
-        code = frames[:, : Channel.HEALTH.value] * (KIND_COUNT - 1)
-        kinds = torch.relu(1 - (code - self.codes).abs())
-        amounts, alliance = torch.split(frames, [Channel.ALLIANCE.value, 1], 1)
+        code, amounts, alliance = torch.split(frames, [1, len(Channel) - 2, 1], 1)
+        kinds = torch.relu(1 - (code * (KIND_COUNT - 1) - self.codes).abs())
         team = alliance * (5 - 6 * alliance)  # 0 for neutral, 1 for team 1, -1 for team 2
-        return with_friend_or_foe(torch.cat([kinds, amounts, team], 1))
+        return with_friend_or_foe(torch.cat([kinds, code, amounts, team], 1))
 
 
 class Block(nn.Module):

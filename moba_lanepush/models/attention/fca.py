@@ -1,6 +1,7 @@
 """Frequency channel attention."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +27,10 @@ def dct_filters(rows: int, columns: int) -> Tensor:
     return torch.stack([torch.outer(_cosine(u, rows), _cosine(v, columns)) for u, v in fitting])
 
 
+def _as_convolution(layer: Any, x: Tensor) -> Tensor:
+    return nn.functional.conv2d(x, layer.weight[:, :, None, None])
+
+
 class FcaNet(nn.Module):
     """Pools each group of channels with one DCT filter, then gates the channels.
 
@@ -43,8 +48,13 @@ class FcaNet(nn.Module):
         self.excitation = bottleneck(channels, bias=False)
 
     def pool(self, x: Tensor) -> Tensor:
-        """Return each channel's one frequency component."""
-        return (x * self.filters.to(x.dtype)).sum((2, 3))
+        """Return each channel's one frequency component: (N, C, 1, 1)."""
+        return nn.functional.conv2d(x, self.filters[:, None], groups=len(self.filters))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * torch.sigmoid(self.excitation(self.pool(x)))[:, :, None, None]
+        # ONNX Runtime stays in its fast layout only through convolutions and equal shapes.
+        squeeze, _, excite = self.excitation.children()
+        gates = _as_convolution(excite, _as_convolution(squeeze, self.pool(x)).relu()).sigmoid()
+        if torch.compiler.is_exporting():
+            gates = nn.functional.interpolate(gates, scale_factor=tuple(map(float, x.shape[2:])))
+        return x * gates
