@@ -19,10 +19,10 @@ from moba_lanepush.encoder import (
     Encoder,
     EncoderLike,
     SavedEncoder,
+    checked_frames,
     load_unless_raw,
 )
 from moba_lanepush.envs.common import frame_space
-from moba_lanepush.game.frames import as_frames
 from moba_lanepush.game.vocabulary import ACTION_COUNT, FRAME_SHAPE
 from moba_lanepush.models.export import weight_bytes
 from moba_lanepush.storage import (
@@ -98,7 +98,7 @@ class Agent:
         """Return an action for one frame, or whatever its encoder reads; or actions for a batch."""
         if self.masked and masks is None:
             raise ValueError("this agent needs masks: act(frames, env.unwrapped.action_masks())")
-        array = as_frames(frames) if self.encoder is None else self.encoder.encode(frames)
+        array = checked_frames(frames) if self.encoder is None else self.encoder.encode(frames)
         shape = FRAME_SHAPE if self.encoder is None else (self.encoder.size,)
         seen = torch.tensor(array.reshape(-1, *shape))
         with torch.no_grad():

@@ -52,6 +52,19 @@ class Graph:
         return results
 
 
+def checked_frames(frames: ArrayLike) -> Floats:
+    """Return frames as float32, refusing values that no network here was trained on."""
+    array = as_frames(frames)
+    if array.size and not 0 <= array.min() <= array.max() <= 1:
+        if not np.isfinite(array).all():
+            raise ValueError("the frames hold NaN or infinity")
+        raise ValueError(
+            f"a frame's values lie in [0, 1], but these run from {array.min():g} to "
+            f"{array.max():g}; pass frames as the environment emits them, unscaled"
+        )
+    return array
+
+
 class Encoder:
     """Anything that turns frames into `size` numbers.
 
@@ -84,7 +97,7 @@ class Encoder:
         """Embed one (7, 9, 5) frame, a batch of them, or a whole dataset."""
         if hasattr(frames, "iter_shards"):
             return np.concatenate([self.encode(shard) for shard in frames.iter_shards()])
-        array = as_frames(frames)
+        array = checked_frames(frames)
         embeddings = self._encode_batch(array.reshape(-1, *FRAME_SHAPE))
         return embeddings.reshape(*array.shape[:-3], self.size)
 
@@ -140,6 +153,8 @@ class SavedEncoder(Encoder):
                 f"expected embeddings of shape ({self.size},) or (N, {self.size}), "
                 f"not {array.shape}"
             )
+        if not np.isfinite(array).all():
+            raise ValueError("the embeddings hold NaN or infinity")
         batch = array.reshape(-1, self.size)
         frames = self._decoder.run("snapped" if snap else "mean", batch, FRAME_SHAPE)
         return frames.reshape(*array.shape[:-1], *FRAME_SHAPE)
@@ -179,6 +194,8 @@ class TransferredEncoder(SavedEncoder):
             )
         if self._dtype == np.uint8 and array.dtype != np.uint8:
             raise ValueError(f"{self!r} reads uint8 values from 0 to 255, not {array.dtype}")
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise ValueError("the observations hold NaN or infinity")
         batch = array.astype(self._dtype, copy=False).reshape(-1, *self._shape)
         embeddings = self._encoder.run("embeddings", batch, (self.size,))
         return embeddings.reshape(*array.shape[:-axes], self.size)

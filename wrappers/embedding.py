@@ -1,13 +1,24 @@
-"""Wrappers that replace observations with their embeddings."""
+"""Wrappers that replace observations with their embeddings.
+
+An avatar that waits or wanders often sees a frame again, and encoding costs ten steps of the
+game, so a saved encoder's answers are reused. A function's are not: it may be learning.
+"""
 
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.vector import VectorEnv
 
-from moba_lanepush.encoder import EncoderLike, load_encoder
-from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.encoder import Encoder, EncoderLike, SavedEncoder, load_encoder
+from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
 from moba_lanepush.wrappers.conversion import VectorConversion, require_shape
+
+_REMEMBERED_FRAMES = 256
+
+
+def _can_reuse(encoder: Encoder, space: gym.Space[Any]) -> bool:
+    return isinstance(encoder, SavedEncoder) and space.shape == FRAME_SHAPE
 
 
 class FrameEmbedding(gym.ObservationWrapper[Floats, Any, Any], gym.utils.RecordConstructorArgs):
@@ -21,10 +32,19 @@ class FrameEmbedding(gym.ObservationWrapper[Floats, Any, Any], gym.utils.RecordC
         )
         super().__init__(env)
         self.observation_space = self.encoder.space()
+        self._reuses = _can_reuse(self.encoder, env.observation_space)
+        self._known: dict[bytes, Floats] = {}
 
     def observation(self, observation: Any) -> Floats:
         """Embed an observation."""
-        return self.encoder.encode(observation)
+        if not self._reuses or np.shape(observation) != FRAME_SHAPE:
+            return self.encoder.encode(observation)
+        key = np.asarray(observation, np.float32).tobytes()
+        if key not in self._known:
+            if len(self._known) == _REMEMBERED_FRAMES:
+                self._known.clear()
+            self._known[key] = self.encoder.encode(observation)
+        return self._known[key].copy()
 
 
 class VectorFrameEmbedding(VectorConversion):
@@ -34,3 +54,15 @@ class VectorFrameEmbedding(VectorConversion):
         self.encoder = load_encoder(encoder)
         super().__init__(env, self.encoder.encode, self.encoder.space())
         require_shape(self, env.single_observation_space, self.encoder.input_shapes)
+        self._reuses = _can_reuse(self.encoder, env.single_observation_space)
+        self._last_frames = np.full((self.num_envs, *FRAME_SHAPE), np.nan, np.float32)
+        self._embeddings = np.empty((self.num_envs, self.encoder.size), np.float32)
+
+    def _convert_every_slot(self, seen: Any) -> Floats:
+        if not self._reuses:
+            return self.encoder.encode(seen)
+        changed = np.flatnonzero((seen != self._last_frames).reshape(self.num_envs, -1).any(1))
+        frames = seen[changed]
+        self._embeddings[changed] = self.encoder.encode(frames)
+        self._last_frames[changed] = frames
+        return self._embeddings.copy()
