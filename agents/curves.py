@@ -20,7 +20,10 @@ _CURVE = "curve.csv"
 
 
 class Point(NamedTuple):
-    """The training episodes that ended since the point before."""
+    """The training episodes that ended since the point before.
+
+    `seconds` is processor time, so that runs compare fairly on a machine that does other work.
+    """
 
     steps: int
     seconds: float
@@ -36,7 +39,7 @@ class CurveRecorder(BaseCallback):
     def __init__(self, points: list[Point], between_rollouts: Callable[[], None]) -> None:
         super().__init__()
         self.points, self._between_rollouts = points, between_rollouts
-        self._began = time.monotonic() - (points[-1].seconds if points else 0)
+        self._began = time.process_time() - (points[-1].seconds if points else 0)
         self._episodes: list[tuple[bool, float, int]] = []
 
     def _on_step(self) -> bool:
@@ -51,7 +54,7 @@ class CurveRecorder(BaseCallback):
         spacing = self.training_env.num_envs * TICK_LIMIT
         if self._episodes and steps - (self.points[-1].steps if self.points else 0) >= spacing:
             means = np.mean(self._episodes, axis=0).round(4).tolist()
-            seconds = round(time.monotonic() - self._began, 2)
+            seconds = round(time.process_time() - self._began, 2)
             self.points.append(Point(steps, seconds, len(self._episodes), *means))
             self._episodes = []
         self._between_rollouts()
