@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
-from gymnasium.vector.utils import batch_space
 
+from moba_lanepush.envs.common import batch_box
 from moba_lanepush.game.vocabulary import FRAME_SHAPE
 
 
@@ -32,7 +32,7 @@ class VectorConversion(VectorWrapper):
         super().__init__(env)
         self._convert = convert
         self.single_observation_space = space
-        self.observation_space = batch_space(space, self.num_envs)
+        self.observation_space = batch_box(space, self.num_envs)
 
     def _convert_every_slot(self, seen: Any) -> Any:
         return self._convert(seen)

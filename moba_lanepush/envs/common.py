@@ -26,6 +26,15 @@ def frame_space() -> spaces.Space[Any]:
     return spaces.Box(0, 1, FRAME_SHAPE, np.float32)
 
 
+def batch_box(single: Any, count: int) -> spaces.Box:
+    """Return `batch_space` of a Box, whose slots share their bounds: copies outweigh a frame."""
+    batched = spaces.Box(single.low, single.high, dtype=single.dtype)
+    spaces.Space.__init__(batched, (count, *single.shape), single.dtype)
+    for name in ("low", "high", "bounded_below", "bounded_above"):
+        setattr(batched, name, np.broadcast_to(getattr(single, name), batched.shape))
+    return batched
+
+
 def tick_limit(name: str, limit: int | None) -> float:
     """Return the tick at which to truncate; `None` and -1 mean never."""
     return np.inf if limit is None or limit == -1 else whole_number(name, limit, 1)

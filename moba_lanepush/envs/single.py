@@ -27,6 +27,7 @@ from moba_lanepush.game.vocabulary import (
     member_named,
 )
 
+_UNDECIDED = Outcome.UNDECIDED.value
 _BATCH_OF = [np.full((1, 1), action, np.int64) for action in range(ACTION_COUNT)]
 
 
@@ -68,7 +69,7 @@ class LanePushEnv(gym.Env[Floats, Any]):
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Play one tick."""
-        if self._outcome != Outcome.UNDECIDED:
+        if self._outcome != _UNDECIDED:
             raise ResetNeeded("no game is in play: call reset() or set_state() before step()")
         step = self.batch.step(_BATCH_OF[checked_action(action)])
         frame, info = self._report(step)
@@ -100,9 +101,10 @@ class LanePushEnv(gym.Env[Floats, Any]):
 
     def set_state(self, state: GameState, seed: int | None = None) -> Floats:
         """Continue from a state and return its frame. A seed redraws the future."""
-        seeds = [None if seed is None else checked_seed(seed)]
+        checked = None if seed is None else checked_seed(seed)
         self.batch.set_state(0, state)
-        self.batch.seed(seeds)
+        if checked is not None:
+            self.batch.seed([checked])
         return self._report(self.batch.observe())[0]
 
     def set_scenario(self, scenario: ScenarioLike) -> None:

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.envs.common import frame_space
+from moba_lanepush.envs.common import batch_box, frame_space
 from moba_lanepush.envs.vector import Seeds, final_infos, outcome_infos, seed_list
 from moba_lanepush.game.batch import Step, checked_actions
 from moba_lanepush.game.layout import ScenarioLike
@@ -53,7 +53,7 @@ class TeamVectorEnv(VectorEnv[Floats, Any, Any]):
         self.num_envs = self.batch.count * self._team_size
         self.single_observation_space = frame_space()
         self.single_action_space = gym.spaces.Discrete(ACTION_COUNT)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.observation_space = batch_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._started = False
 

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.envs.common import Viewer, frame_space, metadata, tick_limit
+from moba_lanepush.envs.common import Viewer, batch_box, frame_space, metadata, tick_limit
 from moba_lanepush.game.batch import GameBatch, GameState, checked_actions, checked_seed
 from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike
@@ -84,17 +84,26 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         render_mode: str | None = None,
         max_episode_steps: int | None = TICK_LIMIT,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        num_threads: int = 1,
     ) -> None:
         self._viewer = Viewer(render_mode)
         self.render_mode = render_mode
         self.side = member_named(Side, side)
-        self.batch = side_batch(num_envs, scenario, side, board=board, rules=rules, reward=reward)
+        self.batch = side_batch(
+            num_envs,
+            scenario,
+            side,
+            board=board,
+            rules=rules,
+            reward=reward,
+            num_threads=num_threads,
+        )
         self.rules, self.num_envs = self.batch.rules, self.batch.count
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = frame_space()
         self.single_action_space = gym.spaces.Discrete(ACTION_COUNT)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.observation_space = batch_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._limit = tick_limit("max_episode_steps", max_episode_steps)
         self._ended = np.zeros(self.num_envs, np.bool_)
@@ -132,7 +141,8 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
             raise ResetNeeded(f"the games in slots {ended} are over: reset them with reset_mask")
         step = batch.step(checked.reshape(-1, 1), paused=self._ended)
         frames, outcomes = step.frames[:, 0], step.outcomes[:, 0]
-        terminated, truncated = outcomes != Outcome.UNDECIDED, batch.games["tick"] >= self._limit
+        terminated = outcomes != Outcome.UNDECIDED.value
+        truncated = batch.games["tick"] >= self._limit
         ended, finals = terminated | truncated, {}
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             self._ended = ended

@@ -12,29 +12,29 @@ from moba_lanepush.game.cells import (
     row_of,
     within,
 )
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined
 from moba_lanepush.game.rules import RulesRecord
 from moba_lanepush.game.sight import enemy_structures, foes_seen, units_seen
 from moba_lanepush.game.state import Game, Unit, cells_of, occupied, structures, team_cells, unit_at
 from moba_lanepush.game.vocabulary import MAP_COLUMNS, MAP_ROWS, MAX_HEALTH, NEUTRAL, Action, Kind
 
 
-@kernel
+@inlined
 def is_move(action: int) -> bool:
     return Action.UP <= action <= Action.RIGHT
 
 
-@kernel
+@inlined
 def reach(rules: RulesRecord, unit: Unit) -> Cells:
     return within(unit.cell, rules.range[unit.kind])
 
 
-@kernel
+@inlined
 def full_health(rules: RulesRecord, unit: Unit) -> int:
     return int(rules.health[unit.kind, unit.level])
 
 
-@kernel
+@inlined
 def _weakest(game: Game, candidates: Cells) -> int:
     best, least = NOWHERE, MAX_HEALTH + 1
     while not is_empty(candidates):
@@ -44,7 +44,7 @@ def _weakest(game: Game, candidates: Cells) -> int:
     return best
 
 
-@kernel
+@inlined
 def _unit_target(game: Game, rules: RulesRecord, unit: Unit) -> int:
     foes = foes_seen(game, unit) & reach(rules, unit)
     if unit.kind == Kind.TOWER:
@@ -55,7 +55,7 @@ def _unit_target(game: Game, rules: RulesRecord, unit: Unit) -> int:
     return _weakest(game, foes)
 
 
-@kernel
+@inlined
 def key_carriers(game: Game, candidates: Cells) -> Cells:
     """Return those of the occupied cells whose unit carries a key."""
     carriers = candidates
@@ -66,7 +66,7 @@ def key_carriers(game: Game, candidates: Cells) -> Cells:
     return carriers
 
 
-@kernel
+@inlined
 def key_to_take(game: Game, unit: Unit) -> int:
     """Return the cell of an adjacent allied creep whose key this avatar could take."""
     if unit.has_key:
@@ -75,7 +75,7 @@ def key_to_take(game: Game, unit: Unit) -> int:
     return _weakest(game, key_carriers(game, creeps))
 
 
-@kernel
+@inlined
 def ally_to_heal(game: Game, rules: RulesRecord, unit: Unit) -> int:
     """Return the cell of the most wounded ally in a support's range, itself included."""
     best, deepest_wound = NOWHERE, 0
@@ -89,7 +89,7 @@ def ally_to_heal(game: Game, rules: RulesRecord, unit: Unit) -> int:
     return best
 
 
-@kernel
+@inlined
 def _move_target(game: Game, unit: Unit, action: int) -> int:
     row = row_of(unit.cell) + (action == Action.DOWN) - (action == Action.UP)
     column = column_of(unit.cell) + (action == Action.RIGHT) - (action == Action.LEFT)
@@ -99,7 +99,7 @@ def _move_target(game: Game, unit: Unit, action: int) -> int:
     return NOWHERE if meet(only(cell), occupied(game) | cells_of(game, Kind.WALL)) else cell
 
 
-@kernel
+@inlined
 def target_of(game: Game, rules: RulesRecord, unit: Unit, action: int) -> int:
     """Return the cell that the action touches, or `NOWHERE` if it cannot be done."""
     if is_move(action):
@@ -114,6 +114,6 @@ def target_of(game: Game, rules: RulesRecord, unit: Unit, action: int) -> int:
     return NOWHERE
 
 
-@kernel
+@inlined
 def is_legal(game: Game, rules: RulesRecord, unit: Unit, action: int) -> bool:
     return action == Action.WAIT or target_of(game, rules, unit, action) != NOWHERE

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.game import kernels
+from moba_lanepush.game import kernels, threads
 from moba_lanepush.game.boards import write_board
 from moba_lanepush.game.checks import whole_number
 from moba_lanepush.game.layout import ScenarioLike, as_mix, pack_mix
@@ -29,7 +29,7 @@ from moba_lanepush.game.vocabulary import (
     member_named,
 )
 
-MAX_GAMES = 1 << 18
+MAX_GAMES, MAX_THREADS = 1 << 18, 256
 # A scenario is accepted if each trial finds a map quickly; play then allows far more attempts.
 _TRIALS, _TRIAL_ATTEMPTS, _PLAY_ATTEMPTS = 8, 2_000, 10_000_000
 _UNMET = (
@@ -54,7 +54,7 @@ class Step(NamedTuple):
         return outcomes
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class GameState:
     """A copy of one game, its random stream included, for `set_state`."""
 
@@ -107,10 +107,12 @@ class GameBatch:
         board: str | None = None,
         rules: RulesLike = None,
         reward: str = "shaped",
+        num_threads: int = 1,
     ) -> None:
         self.count = whole_number("the number of games", count, 1, MAX_GAMES)
         self.rules = as_rules(rules)
-        self.seats = np.array(seats, np.int64)
+        self.num_threads = whole_number("num_threads", num_threads, 1, MAX_THREADS)
+        self.seats, self._seat_numbers = np.array(seats, np.int64), tuple(map(int, seats))
         self._scheme = member_named(Reward, reward).value
         self._packed_rules = pack_rules(self.rules)
         self._all, self._none = np.ones(count, np.bool_), np.zeros(count, np.bool_)
@@ -131,7 +133,7 @@ class GameBatch:
             setup = (self._packed_rules, layouts[index : index + 1], self.seats)
             if not kernels.start_games(trials, *setup, chosen, _TRIAL_ATTEMPTS):
                 raise ValueError(_UNMET)
-        self._layouts = layouts
+        self._layouts = np.tile(layouts, (self.num_threads, 1))
 
     def seed(self, seeds: Sequence[int | None], chosen: Flags | None = None) -> None:
         """Restart the chosen games' random streams; `None` leaves one as it is."""
@@ -142,8 +144,12 @@ class GameBatch:
     def start(self, chosen: Flags | None = None) -> None:
         """Start the chosen games, or all, on new maps."""
         chosen = self._all if chosen is None else chosen
-        setup = (self._packed_rules, self._layouts, self.seats)
-        if not kernels.start_games(self.games, *setup, chosen, _PLAY_ATTEMPTS):
+        start, layouts = (
+            (kernels.start_games, self._layouts[0])
+            if self.num_threads == 1
+            else (threads.start_games, self._layouts)
+        )
+        if not start(self.games, self._packed_rules, layouts, self.seats, chosen, _PLAY_ATTEMPTS):
             raise ValueError(_UNMET)
 
     def _empty_step(self, count: int) -> Step:
@@ -166,9 +172,11 @@ class GameBatch:
         """Play a tick, given checked actions of shape (games, seats)."""
         step = self._empty_step(self.count)
         paused = self._none if paused is None else paused
-        kernels.step_games(
-            self.games, self._packed_rules, self.seats, self._scheme, paused, actions, *step
-        )
+        given = (self.games, self._packed_rules, self.seats, self._scheme, paused, actions)
+        if self.num_threads == 1:
+            kernels.step_games(*given, *step)
+        else:
+            threads.step_games(self.num_threads, *given, *step)
         return step
 
     def action_masks(self) -> Flags:
@@ -193,7 +201,7 @@ class GameBatch:
 
     def write_opening_frames(self, frames: Floats, annotations: int) -> int:
         """Fill `frames` from the first game's stream; return how many maps that took."""
-        setup = (self._packed_rules, self._layouts)
+        setup = (self._packed_rules, self._layouts[0])
         return kernels.write_opening_frames(self.games, *setup, annotations, frames)
 
     def drawing(self, index: int) -> str:
@@ -202,20 +210,24 @@ class GameBatch:
         agent = int(game["seats"][self.seats[0]]) if len(self.seats) == 1 else None
         return write_board(game, self.rules, agent)
 
+    def _records(self) -> NDArray[np.uint8]:
+        """Return the games as bytes; NumPy would copy a record field by field."""
+        return np.ndarray((self.count, GAME.itemsize), np.uint8, self.games)
+
     def get_state(self, index: int) -> GameState:
         """Return a copy of one game."""
-        return GameState(self.games[index].tobytes(), self.rules, tuple(self.seats.tolist()))
+        return GameState(self._records()[index].tobytes(), self.rules, self._seat_numbers)
 
     def check_state(self, state: Any) -> None:
         """Refuse a state that this batch cannot continue."""
         if not isinstance(state, GameState) or len(state.record) != GAME.itemsize:
             raise TypeError(f"expected a state from get_state(), not {type(state).__name__}")
-        if state.rules != self.rules:
+        if state.rules is not self.rules and state.rules != self.rules:
             raise ValueError("the state was saved under other rules; pass the same rules=")
-        if state.seats != tuple(self.seats.tolist()):
+        if state.seats != self._seat_numbers:
             raise ValueError("the state was saved with other agents; pass the same side=")
 
     def set_state(self, index: int, state: GameState) -> None:
         """Replace one game."""
         self.check_state(state)
-        self.games[index] = np.frombuffer(state.record, GAME)[0]
+        self._records()[index].data[:] = state.record

@@ -11,25 +11,38 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload
+from numpy.typing import NDArray
 
-from moba_lanepush.game.jit import INNER_OPTIONS, kernel
-from moba_lanepush.game.vocabulary import MAP_COLUMNS, MAP_ROWS
+from moba_lanepush.game.jit import INLINED_OPTIONS, inlined
+from moba_lanepush.game.vocabulary import CENTRE_COLUMN, CENTRE_ROW, MAP_COLUMNS, MAP_ROWS, Flags
 
-ROW_STRIDE = 16
+# Shifts and masks stand for `//` and `%`, which compile to more for the sake of negative numbers.
+_ROW_SHIFT, _WORD_SHIFT = 4, 6
+ROW_STRIDE, _WORD_BITS = 1 << _ROW_SHIFT, 1 << _WORD_SHIFT
 CELL_COUNT = MAP_ROWS * ROW_STRIDE
 NOWHERE = -1
 WORDS = 4
-_WORD_BITS = 64
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 _ROW_BITS, _THREE_ROWS_BITS = np.uint64(ROW_STRIDE), np.uint64(3 * ROW_STRIDE)
 _IN_EVERY_ROW = np.uint64(0x0001_0001_0001_0001)
-_ROWS_BEFORE = np.array(
-    [
-        np.frombuffer(((1 << row * ROW_STRIDE) - 1).to_bytes(8 * WORDS, "little"), "<u8")
-        for row in range(MAP_ROWS + 1)
-    ],
-    np.uint64,
-)
+_ROWS, _COLUMNS = np.divmod(np.arange(WORDS * _WORD_BITS), ROW_STRIDE)
+_ON_MAP = (_ROWS < MAP_ROWS) & (_COLUMNS < MAP_COLUMNS)
+
+
+def _table(members: Flags) -> NDArray[np.uint64]:
+    """Pack the last axis, a flag for each cell, into a set's words."""
+    return np.packbits(members & _ON_MAP, axis=-1, bitorder="little").view("<u8")
+
+
+def _windows(rows: int, columns: int) -> NDArray[np.uint64]:
+    """Return each cell's surroundings. The last, which `NOWHERE` indexes, is empty."""
+    near = (abs(_ROWS - _ROWS[:, None]) <= rows) & (abs(_COLUMNS - _COLUMNS[:, None]) <= columns)
+    return _table(near & _ON_MAP[:, None])
+
+
+_ROWS_BEFORE = _table(np.arange(MAP_ROWS + 1)[:, None] > _ROWS)
+_WITHIN = np.array([_windows(radius, radius) for radius in range(MAP_COLUMNS)])
+_VIEWS = _windows(CENTRE_ROW, CENTRE_COLUMN)
 
 
 class Cells(NamedTuple):
@@ -55,7 +68,7 @@ def _compile_operator(symbol: Callable[..., Any], method: Callable[..., Cells]) 
         is_cells = getattr(self, "instance_class", None) is Cells
         return method if is_cells else None
 
-    overload(symbol, jit_options=INNER_OPTIONS, strict=False)(choose)
+    overload(symbol, jit_options=INLINED_OPTIONS, strict=False)(choose)
 
 
 _compile_operator(operator.and_, Cells.__and__)
@@ -65,61 +78,55 @@ _compile_operator(operator.sub, Cells.__sub__)
 NO_CELLS = Cells(_ZERO, _ZERO, _ZERO, _ZERO)
 
 
-@kernel
+@inlined
 def cell_at(row: int, column: int) -> int:
     return row * ROW_STRIDE + column
 
 
-@kernel
+@inlined
 def row_of(cell: int) -> int:
-    return cell // ROW_STRIDE
+    return cell >> _ROW_SHIFT
 
 
-@kernel
+@inlined
 def column_of(cell: int) -> int:
-    return cell % ROW_STRIDE
+    return cell & (ROW_STRIDE - 1)
 
 
-@kernel
+@inlined
 def distance(cell: int, other: int) -> int:
     """Return the Chebyshev distance."""
     return max(abs(row_of(cell) - row_of(other)), abs(column_of(cell) - column_of(other)))
 
 
-@kernel
+@inlined
 def load(words: Any) -> Cells:
     """Read a set that a game stores."""
     return Cells(words[0], words[1], words[2], words[3])
 
 
-@kernel
+@inlined
 def toggle(words: Any, cell: int) -> None:
     """Add a cell to a stored set that lacks it, or remove it from one that has it."""
-    words[cell // _WORD_BITS] ^= _ONE << np.uint64(cell % _WORD_BITS)
+    words[cell >> _WORD_SHIFT] ^= _ONE << np.uint64(cell & (_WORD_BITS - 1))
 
 
-@kernel
+@inlined
 def only(cell: int) -> Cells:
-    word, bit = cell // _WORD_BITS, _ONE << np.uint64(cell % _WORD_BITS)
-    return Cells(
-        bit if word == 0 else _ZERO,
-        bit if word == 1 else _ZERO,
-        bit if word == 2 else _ZERO,
-        bit if word == 3 else _ZERO,
-    )
+    return within(cell, 0)
 
 
-@kernel
+@inlined
 def is_empty(cells: Cells) -> bool:
     return bool((cells.a | cells.b | cells.c | cells.d) == _ZERO)
 
 
-@kernel
+@inlined
 def meet(cells: Cells, others: Cells) -> bool:
     return not is_empty(cells & others)
 
 
-@kernel
+@inlined
 def first(cells: Cells) -> int:
     """Return the first cell, in reading order, of a set that is not empty."""
     upper = (cells.a | cells.b) != _ZERO
@@ -128,14 +135,14 @@ def first(cells: Cells) -> int:
     return word * _WORD_BITS + int(np.int64(trailing_zeros(left if left else right)))
 
 
-@kernel
+@inlined
 def pop(cells: Cells) -> tuple[int, Cells]:
     """Split a set that is not empty into its first cell and the rest."""
     cell = first(cells)
     return cell, cells - only(cell)
 
 
-@kernel
+@inlined
 def nearest(cells: Cells, origin: int) -> int:
     """Return the cell nearest to `origin`, or `NOWHERE` for an empty set."""
     best, best_distance = NOWHERE, CELL_COUNT
@@ -146,7 +153,7 @@ def nearest(cells: Cells, origin: int) -> int:
     return best
 
 
-@kernel
+@inlined
 def rectangle(top: int, bottom: int, left: int, right: int) -> Cells:
     """Return the cells within these bounds, all included and all on the map."""
     columns = np.uint64((2 << right) - (1 << left)) * _IN_EVERY_ROW
@@ -154,36 +161,30 @@ def rectangle(top: int, bottom: int, left: int, right: int) -> Cells:
     return rows & Cells(columns, columns, columns, columns)
 
 
-@kernel
+@inlined
 def whole_map() -> Cells:
     return rectangle(0, MAP_ROWS - 1, 0, MAP_COLUMNS - 1)
 
 
-@kernel
-def window(centre: int, rows: int, columns: int) -> Cells:
-    """Return the cells of the map at most so many rows and columns from `centre`."""
-    row, column = row_of(centre), column_of(centre)
-    return rectangle(
-        max(row - rows, 0),
-        min(row + rows, MAP_ROWS - 1),
-        max(column - columns, 0),
-        min(column + columns, MAP_COLUMNS - 1),
-    )
+@inlined
+def view_from(centre: int) -> Cells:
+    """Return the cells of the map that a frame with this centre shows."""
+    return load(_VIEWS[np.uint8(centre)])
 
 
-@kernel
+@inlined
 def within(centre: int, radius: int) -> Cells:
-    return window(centre, radius, radius)
+    return load(_WITHIN[np.uint8(radius), np.uint8(centre)])
 
 
-@kernel
+@inlined
 def _spread_word(above: np.uint64, word: np.uint64, below: np.uint64) -> np.uint64:
     sideways = word << _ONE | word >> _ONE
     upright = word << _ROW_BITS | word >> _ROW_BITS
     return word | sideways | upright | above >> _THREE_ROWS_BITS | below << _THREE_ROWS_BITS
 
 
-@kernel
+@inlined
 def spread(cells: Cells) -> Cells:
     """Add every cell one step away. The result may leave the map: intersect it."""
     return Cells(
@@ -194,7 +195,7 @@ def spread(cells: Cells) -> Cells:
     )
 
 
-@kernel
+@inlined
 def flood(start: Cells, passable: Cells, stop: Cells) -> Cells:
     """Spread over passable cells, a step at a time, until `stop` is met or none is left."""
     reached = start

@@ -35,4 +35,4 @@ def require_known(what: str, name: object, choices: Iterable[str]) -> None:
 
 def worker_count(workers: int | None) -> int:
     """Return how many workers to start: by default, one for each core."""
-    return whole_number("workers", os.cpu_count() if workers is None else workers, 1)
+    return whole_number("workers", os.cpu_count() if workers is None else workers, 1, 4096)

@@ -2,26 +2,55 @@
 
 import contextlib
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing and never divide by zero, so they need no reference counts or checks.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
 
 _SOURCES_DIGEST = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    + bytes([bool(numba.config.BOUNDSCHECK)])  # which Numba's own cache key leaves out
 ).hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, the first time that a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.given and _SOURCES_DIGEST in compiling.data["dispatcher"].__qualname__:
+            self.given = True
+            logging.getLogger("moba_lanepush").warning(
+                "LanePush is compiling the game, which takes about 20 seconds; "
+                "later runs use a cache."
+            )
+
+    def on_end(self, compiling: Any) -> None:
+        """Nothing is left to say."""
+
+
+event.register("numba:compile", _CompileNotice())
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that only other kernels call."""
-    return cast(_Function, numba.extending.register_jitable(**INNER_OPTIONS)(function))
+    return cast(_Function, numba.extending.register_jitable(**_INNER_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a small kernel into each caller. Doing so to all would double the time to compile."""
+    return cast(_Function, numba.extending.register_jitable(**INLINED_OPTIONS)(function))
 
 
 def cached(compiled: Any) -> Any:
@@ -31,8 +60,17 @@ def cached(compiled: Any) -> Any:
     return compiled
 
 
-def entry_kernel(function: _Function) -> _Function:
-    """Compile and cache a function that Python calls."""
+def _entry(function: _Function, **options: Any) -> _Function:
     # Numba watches only the defining file, so the cache's name covers the kernels called too.
     function.__qualname__ += f"_{_SOURCES_DIGEST}"
-    return cast(_Function, cached(numba.njit(nogil=True, **_OPTIONS)(function)))
+    return cast(_Function, cached(numba.njit(nogil=True, **options)(function)))
+
+
+def entry_kernel(function: _Function) -> _Function:
+    """Compile and cache a function that Python calls."""
+    return _entry(function, **_OPTIONS)
+
+
+def threaded_kernel(function: _Function) -> _Function:
+    """Compile and cache a function that Python calls, whose `prange` runs on Numba's threads."""
+    return _entry(function, parallel=True)

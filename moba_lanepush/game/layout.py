@@ -24,6 +24,7 @@ from moba_lanepush.game.vocabulary import (
     member_named,
 )
 
+MAX_SCENARIOS = 1_000
 MAX_PIECES = 2 * MAX_UNITS  # a unit and something beneath it on every cell
 
 
@@ -89,6 +90,8 @@ def as_mix(scenario: ScenarioLike, board: str | None = None) -> Mix:
         entries = list(scenario.items())
     else:
         entries = list(scenario) if isinstance(scenario, list | tuple) else [scenario]
+    if len(entries) > MAX_SCENARIOS:
+        raise ValueError(f"a mix has at most {MAX_SCENARIOS:,} scenarios, not {len(entries):,}")
     mix = []
     for entry in entries:
         is_pair = isinstance(entry, list | tuple) and len(entry) == 2

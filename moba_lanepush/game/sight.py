@@ -1,7 +1,7 @@
 """What a unit can see. Frames, masks, targeting and bots all ask here."""
 
-from moba_lanepush.game.cells import Cells, window, within
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.cells import Cells, view_from, within
+from moba_lanepush.game.jit import inlined
 from moba_lanepush.game.state import (
     Game,
     Unit,
@@ -11,16 +11,16 @@ from moba_lanepush.game.state import (
     structures,
     team_cells,
 )
-from moba_lanepush.game.vocabulary import CENTRE_COLUMN, CENTRE_ROW, Kind
+from moba_lanepush.game.vocabulary import Kind
 
 
-@kernel
+@inlined
 def view(unit: Unit) -> Cells:
     """Return the cells of the unit's frame."""
-    return window(unit.cell, CENTRE_ROW, CENTRE_COLUMN)
+    return view_from(unit.cell)
 
 
-@kernel
+@inlined
 def units_seen(game: Game, unit: Unit) -> Cells:
     """Return where the units in its frame stand, less those that a bush hides from it."""
     in_view = occupied(game) & view(unit)
@@ -30,12 +30,12 @@ def units_seen(game: Game, unit: Unit) -> Cells:
     return in_view - (in_cover - within(unit.cell, 1))
 
 
-@kernel
+@inlined
 def foes_seen(game: Game, unit: Unit) -> Cells:
     """Return where the other team's visible creeps and avatars stand."""
     return (units_seen(game, unit) & team_cells(game, other_team(unit.team))) - structures(game)
 
 
-@kernel
+@inlined
 def enemy_structures(game: Game, unit: Unit) -> Cells:
     return structures(game) & team_cells(game, other_team(unit.team))

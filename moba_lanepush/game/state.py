@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from moba_lanepush.game.cells import CELL_COUNT, WORDS, Cells, load, toggle
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined
 from moba_lanepush.game.vocabulary import (
     KIND_COUNT,
     MAP_COLUMNS,
@@ -61,86 +61,86 @@ Game: TypeAlias = Any
 Unit: TypeAlias = Any
 
 
-@kernel
+@inlined
 def is_avatar(kind: int) -> bool:
     return Kind.ATTACKER <= kind <= Kind.FIGHTER
 
 
-@kernel
+@inlined
 def is_structure(kind: int) -> bool:
     return kind >= Kind.TOWER
 
 
-@kernel
+@inlined
 def is_unit(kind: int) -> bool:
     return kind >= Kind.CREEP
 
 
-@kernel
+@inlined
 def is_walker(kind: int) -> bool:
     return Kind.CREEP <= kind <= Kind.FIGHTER
 
 
-@kernel
+@inlined
 def other_team(team: int) -> int:
     return 3 - team
 
 
-@kernel
+@inlined
 def side_of(game: Game, team: int) -> int:
     return Side.ATTACKERS.value if team == game.attacking_team else Side.DEFENDERS.value
 
 
-@kernel
+@inlined
 def cells_of(game: Game, kind: Kind) -> Cells:
     return load(game.kind_cells[kind.value])
 
 
-@kernel
+@inlined
 def team_cells(game: Game, team: int) -> Cells:
     return load(game.team_cells[team])
 
 
-@kernel
+@inlined
 def occupied(game: Game) -> Cells:
     return load(game.team_cells[0]) | load(game.team_cells[1]) | load(game.team_cells[2])
 
 
-@kernel
+@inlined
 def structures(game: Game) -> Cells:
     return cells_of(game, Kind.TOWER) | cells_of(game, Kind.BASE)
 
 
-@kernel
+@inlined
 def avatars(game: Game) -> Cells:
     return occupied(game) - structures(game) - cells_of(game, Kind.CREEP)
 
 
-@kernel
+@inlined
 def walls(game: Game) -> Cells:
     return cells_of(game, Kind.WALL) | cells_of(game, Kind.BREAKABLE_WALL)
 
 
-@kernel
+@inlined
 def unit_at(game: Game, cell: int) -> Unit:
     return game.units[game.occupant[cell]]
 
 
-@kernel
+@inlined
 def set_ground(game: Game, cell: int, kind: int) -> None:
     toggle(game.kind_cells[game.ground[cell]], cell)
     game.ground[cell] = kind
     toggle(game.kind_cells[game.ground[cell]], cell)
 
 
-@kernel
+@inlined
 def lift(game: Game, unit: Unit) -> None:
     """Take a unit off the map."""
     toggle(game.kind_cells[unit.kind], unit.cell)
     toggle(game.team_cells[unit.team], unit.cell)
 
 
-@kernel
+@inlined
 def put(game: Game, index: int, cell: int) -> None:
     """Stand a unit that is off the map on an unoccupied cell."""
     unit = game.units[index]

@@ -33,8 +33,11 @@ def side_batch(
     board: str | None = None,
     rules: RulesLike = None,
     reward: str = "shaped",
+    num_threads: int = 1,
 ) -> GameBatch:
     """Return games that seat the side's first avatar or, with `team`, all of them."""
     chosen = member_named(Side, side)
     seats = team_seats([chosen], scenario, board, rules) if team else [seat_of(chosen)]
-    return GameBatch(count, seats, scenario, board=board, rules=rules, reward=reward)
+    return GameBatch(
+        count, seats, scenario, board=board, rules=rules, reward=reward, num_threads=num_threads
+    )
