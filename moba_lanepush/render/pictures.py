@@ -47,8 +47,9 @@ _LEGEND_ICON = 26
 
 def as_picture(surface: pygame.Surface) -> Picture:
     """Return a copy of a surface's pixels."""
-    pixels = bytearray(pygame.image.tobytes(surface, "RGB"))
-    return np.frombuffer(pixels, np.uint8).reshape(surface.height, surface.width, 3)
+    picture = np.empty((surface.height, surface.width, 3), np.uint8)
+    pygame.image.frombuffer(picture.data, surface.size, "RGB").blit(surface)  # `tobytes` is slower
+    return picture
 
 
 def draw_frame(surface: pygame.Surface, area: pygame.Rect, frame: Floats, rules: Rules) -> None:
