@@ -46,12 +46,17 @@ def tuned_for(raw: bool, network: str, changes: Mapping[str, Any] | None = None)
     return dataclasses.replace(found, **(changes or {}))
 
 
+def sb3_settings(tuning: Tuning) -> dict[str, Any]:
+    """Return the arguments of SB3's `PPO`."""
+    settings = dataclasses.asdict(tuning)
+    settings["learning_rate"] = LinearSchedule(settings["learning_rate"], 0.0, 1.0)
+    settings["batch_size"] = min(tuning.batch_size, settings.pop("num_envs") * tuning.n_steps)
+    return settings
+
+
 def build_ppo(
     env: VecEnv, tuning: Tuning, network: str = "mlp", masks: bool = False, device: Any = "cpu"
 ) -> PPO | MaskablePPO:
     """Return an untrained model."""
-    settings = dataclasses.asdict(tuning)
-    settings["learning_rate"] = LinearSchedule(settings["learning_rate"], 0.0, 1.0)
-    settings["batch_size"] = min(tuning.batch_size, settings.pop("num_envs") * tuning.n_steps)
-    settings |= {"policy_kwargs": policy_arguments(network), "device": device}
+    settings = sb3_settings(tuning) | {"policy_kwargs": policy_arguments(network), "device": device}
     return MaskablePPO("MlpPolicy", env, **settings) if masks else PPO(QuickPolicy, env, **settings)

@@ -1,0 +1,159 @@
+"""Our environments and the peers, ready to be timed. Resets are included."""
+
+import dataclasses
+import functools
+import itertools
+import time
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from timing import Contestant, repeating
+
+from moba_lanepush import Scenario, parallel_env
+from moba_lanepush.game.vocabulary import TICK_LIMIT
+
+RAW, EMBEDDED, MINIGRID = "LanePush-v0", "LanePushEmbedding-v0", "minigrid:MiniGrid-DoorKey-8x8-v0"
+_SETTLED_GAMES = 1024
+
+
+def _five_a_side() -> Scenario:
+    lane = Scenario.named("lane-hard")
+    (attackers, creeps), (tower, defenders, guards) = lane.attackers, lane.defenders
+    return dataclasses.replace(
+        lane,
+        attackers=(dataclasses.replace(attackers, count=5), creeps),
+        defenders=(tower, dataclasses.replace(defenders, count=5), guards),
+    )
+
+
+SCENARIOS = {name: name for name in ("lane", "lane-easy", "lane-hard", "scatter")} | {
+    "5 against 5": _five_a_side()
+}
+
+
+def _random_actions(choices: int, *shape: int) -> Any:
+    return np.random.default_rng(0).integers(choices, size=(997, *shape))
+
+
+def single(env: gym.Env[Any, Any], play: str = "random") -> Contestant:
+    """Step one env at random, or through games that `expert` played."""
+
+    def step(action: int) -> None:
+        _, _, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            env.reset()
+
+    env.reset(seed=0)
+    actions = _random_actions(env.action_space.n).tolist()
+    if play == "expert":
+        for index in range(len(actions)):
+            actions[index] = env.unwrapped.bot_action()
+            step(actions[index])
+
+    def work() -> int:
+        if play == "expert":
+            env.reset(seed=0)
+        for action in actions:
+            step(action)
+        return len(actions)
+
+    return repeating(work)
+
+
+def at_random(envs: Any, count: int, choices: int = 8) -> Contestant:
+    """Step any batch of envs at random."""
+    actions = itertools.cycle(_random_actions(choices, count))
+    envs.reset()
+    return repeating(lambda: len(envs.step(next(actions))[1]))
+
+
+def envpool() -> Contestant:
+    import envpool
+
+    pool = envpool.make_gymnasium("MiniGrid-DoorKey-8x8-v0", num_envs=1024, num_threads=1)
+    return at_random(pool, 1024, choices=7)
+
+
+def _actions(game: Any, play: str, chance: np.random.Generator) -> Any:
+    return game.bot_action(play) if play == "expert" else chance.integers(8, size=game.num_envs)
+
+
+@functools.cache
+def _settled(scenario: str, play: str) -> list[Any]:
+    """Return games of every age: a batch that starts together also idles together."""
+    game, chance = (
+        gym.make_vec(RAW, _SETTLED_GAMES, scenario=SCENARIOS[scenario]),
+        np.random.default_rng(0),
+    )
+    game.reset(seed=0)
+    for tick in range(2 * TICK_LIMIT):
+        if tick < TICK_LIMIT:
+            game.reset(options={"reset_mask": np.arange(_SETTLED_GAMES) % TICK_LIMIT == tick})
+        game.step(_actions(game, play, chance))
+    return game.get_state()
+
+
+def batched(
+    count: int,
+    play: str = "random",
+    scenario: str = "lane",
+    name: str = RAW,
+    steps: int = 100_000,
+    **kwargs: Any,
+) -> Contestant:
+    """Replay recorded actions on `make_vec`, so that choosing them is not timed."""
+    envs = gym.make_vec(name, count, scenario=SCENARIOS[scenario], **kwargs)
+    game, chance, record = envs.unwrapped, np.random.default_rng(1), []
+    states = list(itertools.islice(itertools.cycle(_settled(scenario, play)), count))
+    game.set_state(states, seed=0)
+    for _ in range(min(max(steps // count, 6), 3_000)):
+        record.append(_actions(game, play, chance))
+        game.step(record[-1])
+
+    def contestant() -> float:
+        game.set_state(states, seed=0)
+        envs.step(record[0])
+        start = time.perf_counter()
+        for actions in record[1:]:
+            envs.step(actions)
+        return count * (len(record) - 1) / (time.perf_counter() - start)
+
+    return contestant
+
+
+def multi_agent(scenario: str = "lane") -> Contestant:
+    env, actions = parallel_env(SCENARIOS[scenario]), itertools.cycle(_random_actions(8).tolist())
+
+    def work() -> int:
+        if not env.agents:
+            env.reset()
+        return len(env.step({agent: next(actions) for agent in env.agents})[0])
+
+    return repeating(work)
+
+
+def saving_and_restoring() -> Contestant:
+    game = gym.make(RAW).unwrapped
+    game.reset(seed=0)
+
+    def work() -> int:
+        for _ in range(100):
+            game.set_state(game.get_state())
+        return 100
+
+    return repeating(work)
+
+
+def rendering(name: str) -> Contestant:
+    """Count the pixels of `rgb_array` over random play, stepping included."""
+    env = gym.make(name, render_mode="rgb_array", max_episode_steps=40)
+    actions = itertools.cycle(_random_actions(env.action_space.n).tolist())
+    env.reset(seed=0)
+
+    def work() -> int:
+        if any(env.step(next(actions))[2:4]):
+            env.reset()
+        return env.render().size // 3
+
+    return repeating(work)

@@ -1,0 +1,140 @@
+"""Stepping, encoding and drawing, each beside its peer."""
+
+import functools
+import itertools
+
+import gymnasium as gym
+import torch
+from contestants import (
+    EMBEDDED,
+    MINIGRID,
+    RAW,
+    SCENARIOS,
+    at_random,
+    batched,
+    envpool,
+    multi_agent,
+    rendering,
+    saving_and_restoring,
+    single,
+)
+from timing import Contestant, Goal, Race, Section, on_cores, repeating, table
+
+from moba_lanepush import generate_frames, load_encoder
+from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_encoders, shipped_frame_encoders
+from moba_lanepush.models import load_model
+from moba_lanepush.wrappers import PixelView, VectorPixelView
+
+BATCHES, PLAYS = (1, 16, 1024, 16_384), ("random", "expert")
+_BY_BATCH = [f"{count:,}" for count in BATCHES]
+
+
+def vector() -> Section:
+    race = Race({"envpool": envpool()} | {play: batched(1024, play) for play in PLAYS}, 21)
+    goals = [
+        Goal("`make_vec`, 1,024 envs, random", race.ratio("random", "envpool"), 10, "× envpool"),
+        Goal("the same, replaying `expert`", race.ratio("expert", "envpool"), 5, "× envpool"),
+    ]
+    with on_cores(2):
+        race = Race({threads: batched(1024, num_threads=threads) for threads in (1, 2)}, 21)
+    return Section([*goals, Goal("random, on two threads", race.ratio(2, 1), 1.7, "× one thread")])
+
+
+def scenarios() -> Section:
+    rows, peer = [], envpool()
+    for scenario, play in itertools.product(SCENARIOS, PLAYS):
+        race = Race({"envpool": peer} | {n: batched(n, play, scenario) for n in BATCHES}, 5)
+        figures = [race.shown(count, "envpool") for count in BATCHES]
+        rows.append([f"{scenario}, {play}", *figures, race.shown("envpool")])
+    title = "`make_vec`: steps a second by the number of envs (× envpool)"
+    return Section([], (table(title, ["", *_BY_BATCH, "envpool"], rows),))
+
+
+def one_game() -> Section:
+    field = {
+        "MiniGrid": single(gym.make(MINIGRID)),
+        **{f"`gym.make`, {play}": single(gym.make(RAW), play) for play in PLAYS},
+        **{f"embedded, {play}": single(gym.make(EMBEDDED), play) for play in PLAYS},
+        "`parallel_env`, agent-steps": multi_agent(),
+        "`parallel_env`, 5 against 5": multi_agent("5 against 5"),
+        "`get_state` and `set_state`": saving_and_restoring(),
+    }
+    race = Race(field, 15)
+    floors = {"`gym.make`, random": 8, "`parallel_env`, agent-steps": 8, "embedded, random": 1.5}
+    goals = [
+        Goal(name, race.ratio(name, "MiniGrid"), n, "× MiniGrid") for name, n in floors.items()
+    ]
+    cost = race.ratio("`gym.make`, random", "`get_state` and `set_state`")
+    goals.append(Goal("`get_state` and `set_state`", cost, 2, " steps", at_most=True))
+    rows = [[name, race.shown(name, "MiniGrid")] for name in field]
+    return Section(goals, (table("One game", ["", "a second (× MiniGrid)"], rows),))
+
+
+def embedded() -> Section:
+    cases = list(itertools.product(shipped_frame_encoders(), PLAYS))
+    field = {
+        (name, play): batched(1024, play, name=EMBEDDED, steps=10_000, encoder=name)
+        for name, play in cases
+    }
+    race = Race({"envpool": envpool()} | field)
+    ratio = race.ratio((DEFAULT_ENCODER, "random"), "envpool")
+    rows = [
+        [f"`{name}`", *(race.shown((name, play), "envpool") for play in PLAYS)]
+        for name in shipped_frame_encoders()
+    ]
+    return Section(
+        [Goal("embedded, 1,024 envs, random", ratio, 0.5, "× envpool")],
+        (table("1,024 embedded envs: steps a second (× envpool)", ["", *PLAYS], rows),),
+    )
+
+
+def _encoding(encode, count: int) -> Contestant:
+    frames = generate_frames(count)
+    return repeating(lambda: len(encode(frames)))
+
+
+@torch.inference_mode()
+def _eagerly(model, frames):
+    return model.encode(torch.from_numpy(frames).movedim(-1, 1)).numpy()
+
+
+def encoders() -> Section:
+    rows, gains, peer = [], {1: [], 256: []}, envpool()
+    for name in shipped_encoders():
+        encoder, cells = load_encoder(name), ["", ""]
+        if name in shipped_frame_encoders():
+            ways = {"ours": encoder, "torch": functools.partial(_eagerly, load_model(name))}
+            for count, found in gains.items():
+                race = Race({way: _encoding(encode, count) for way, encode in ways.items()}, 5)
+                found.append(race.ratio("ours", "torch"))
+            cells = [f"{found[-1]:.1f}×" for found in gains.values()]
+        race = Race({"envpool": peer} | {n: _encoding(encoder, n) for n in BATCHES}, 3)
+        rows.append([f"`{name}`", *(race.shown(n, "envpool") for n in BATCHES), *cells])
+    columns = ["", *_BY_BATCH, "× torch, 1 frame", "× torch, 256"]
+    return Section(
+        [
+            Goal("`encode`, worst variant, one frame", min(gains[1]), 4, "× eager torch"),
+            Goal("`encode`, worst variant, 256 frames", min(gains[256]), 1, "× eager torch"),
+        ],
+        (table("`encode`: frames a second by the batch (× envpool)", columns, rows),),
+    )
+
+
+def pictures() -> Section:
+    from minigrid.wrappers import RGBImgPartialObsWrapper
+
+    rows = []
+    for size in (8, 16):
+        field = {
+            "MiniGrid": single(RGBImgPartialObsWrapper(gym.make(MINIGRID), size)),
+            "single": single(PixelView(gym.make(RAW), size)),
+            **{n: at_random(VectorPixelView(gym.make_vec(RAW, n), size), n) for n in (16, 1024)},
+        }
+        race = Race(field, 5)
+        rows.append([str(size), *(race.shown(name, "MiniGrid") for name in field)])
+    columns = ["tile", "`RGBImgPartialObsWrapper`", "`PixelView`", "16 envs", "1,024 envs"]
+    ratio = Race({name: rendering(name) for name in (RAW, MINIGRID)}, 15).ratio(RAW, MINIGRID)
+    return Section(
+        [Goal("`rgb_array`, per pixel", ratio, 2, "× MiniGrid")],
+        (table("Pixel observations: steps a second (× MiniGrid)", columns, rows),),
+    )
