@@ -1,6 +1,7 @@
 """A lane-push MOBA environment for Gymnasium, with trained Conv_A²E frame embeddings."""
 
 import importlib
+import os
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from moba_lanepush.game.rules import Rules
     from moba_lanepush.game.scenario import Group, Scenario
     from moba_lanepush.render.pictures import render_frame
+
+# ONNX Runtime reports to its makers unless told this before anything imports it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that nobody pays for pygame, PettingZoo or ONNX Runtime unasked.
 _HOMES = {
