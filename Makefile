@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test test-install lint benchmarks
 
 demo: .venv/installed-package
 	$(BIN)/lanepush demo
@@ -9,7 +9,10 @@ demo: .venv/installed-package
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-# mypy cannot follow the mapping of wrappers/ and agents/, so it gets a tree laid out as installed.
+test-install: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 -m install
+
+# The checkers cannot follow the mapping of wrappers/ and agents/, so they get the installed layout.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -17,6 +20,7 @@ lint: .venv/installed-dev
 	cp -R moba_lanepush build/typed && cp -R wrappers agents build/typed/moba_lanepush
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml \
 		--cache-dir ../../.mypy_cache --strict -p moba_lanepush
+	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache --no-logo
 
 benchmarks: .venv/installed-benchmarks
 	$(BIN)/python benchmarks/speed.py

@@ -14,13 +14,13 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from moba_lanepush.agents.networks import policy_arguments
 from moba_lanepush.encoder import (
     RAW,
-    SETTINGS,
     SHIPPED,
     Encoder,
     EncoderLike,
     SavedEncoder,
     checked_frames,
     load_unless_raw,
+    shipped_encoders,
 )
 from moba_lanepush.envs.common import frame_space
 from moba_lanepush.game.vocabulary import ACTION_COUNT, FRAME_SHAPE
@@ -28,6 +28,7 @@ from moba_lanepush.models.export import weight_bytes
 from moba_lanepush.storage import (
     PathLike,
     checksum,
+    inside,
     read_checked,
     read_record,
     write_bytes,
@@ -118,10 +119,7 @@ class Agent:
     def write(self, folder: Path) -> None:
         """Write the agent and its encoder into a folder. The settings come last."""
         if isinstance(self.encoder, SavedEncoder):
-            (folder / _ENCODER).mkdir(exist_ok=True)
-            for name in self.encoder.settings["checksums"]:
-                write_bytes(folder / _ENCODER / name, self.encoder.read(name))
-            write_record(folder / _ENCODER / SETTINGS, "encoder", self.encoder.settings)
+            self.encoder.write(folder / _ENCODER)
         weights = weight_bytes(self.weights())
         write_bytes(folder / _POLICY, weights)
         write_record(
@@ -139,7 +137,9 @@ def _agent_encoder(folder: Path, own: Mapping[str, Any], chosen: EncoderLike) ->
         raise ValueError(f"the agent in {folder} was trained on a function; pass it as encoder=")
     if chosen is None:
         # A shipped agent names a shipped encoder, where others hold a copy.
-        chosen = RAW if space == RAW else own.get("shipped_encoder", folder / _ENCODER)
+        named = own.get("shipped_encoder")
+        held = named if named in shipped_encoders() else inside(folder, _ENCODER)
+        chosen = RAW if space == RAW else held
     encoder = load_unless_raw(chosen)
     other = describe_observations(encoder)
     ours, theirs = own.get("sample", []), other.get("sample", [])
@@ -169,5 +169,5 @@ def load_agent(agent: PathLike, encoder: EncoderLike = None) -> Agent:
             "or give the folder of a trained agent"
         )
     settings = read_record(folder / AGENT_SETTINGS, "agent")
-    weights = safetensors.torch.load(read_checked(folder / _POLICY, settings["sha256"]))
+    weights = safetensors.torch.load(read_checked(folder, _POLICY, settings["sha256"]))
     return Agent(weights, _agent_encoder(folder, settings, encoder), settings)

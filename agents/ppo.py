@@ -58,5 +58,6 @@ def build_ppo(
     env: VecEnv, tuning: Tuning, network: str = "mlp", masks: bool = False, device: Any = "cpu"
 ) -> PPO | MaskablePPO:
     """Return an untrained model."""
-    settings = sb3_settings(tuning) | {"policy_kwargs": policy_arguments(network), "device": device}
+    settings = sb3_settings(tuning)
+    settings |= {"policy_kwargs": policy_arguments(network), "device": device}
     return MaskablePPO("MlpPolicy", env, **settings) if masks else PPO(QuickPolicy, env, **settings)

@@ -28,6 +28,7 @@ from moba_lanepush.models.checkpoints import (
     CHECKPOINT,
     CHECKPOINT_SECONDS,
     load_checkpoint,
+    require_finite,
     save_checkpoint,
 )
 from moba_lanepush.models.machine import choose_device, training_process
@@ -80,7 +81,11 @@ def _learn(
     recorder = CurveRecorder(points, between_rollouts)
     model.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
     with bar, contextlib.closing(model.logger), _seeded_numpy(env_seed):
-        model.learn(steps - model.num_timesteps, recorder, reset_num_timesteps=False)
+        try:
+            model.learn(steps - model.num_timesteps, recorder, reset_num_timesteps=False)
+        except (RuntimeError, ValueError):  # how torch refuses to draw from NaN
+            require_finite(model.policy.parameters(), folder)
+            raise
     return points
 
 

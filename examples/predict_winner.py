@@ -1,20 +1,24 @@
 """Predict a game's winner from one mid-game embedding: python predict_winner.py [GAMES]
 
-It needs scikit-learn: pip install ".[sklearn]"
+It needs the sklearn extra.
 """
 
 import sys
 
 import gymnasium as gym
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import train_test_split
-from sklearn.neural_network import MLPClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 
 from moba_lanepush import load_encoder
+
+try:
+    from sklearn.decomposition import PCA
+    from sklearn.dummy import DummyClassifier
+    from sklearn.model_selection import train_test_split
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.svm import SVC
+    from sklearn.tree import DecisionTreeClassifier
+except ImportError:
+    sys.exit("error: this needs the sklearn extra: in a clone, run pip install '.[sklearn]'")
 
 TICK = 20
 

@@ -1,18 +1,28 @@
-"""Loading a saved encoder, and running it on ONNX Runtime without torch."""
+"""Saved encoders, which run without torch, and functions that stand for one."""
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from moba_lanepush.game.frames import as_frames
 from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
-from moba_lanepush.storage import PathLike, Record, read_checked, read_record
+from moba_lanepush.graph import CHUNK, Graph
+from moba_lanepush.storage import (
+    PathLike,
+    Record,
+    checksum,
+    inside,
+    read_checked,
+    read_record,
+    write_bytes,
+    write_record,
+)
 
 SHIPPED = Path(__file__).parent / "pretrained" / "encoders"
 DEFAULT_ENCODER = "fca"
@@ -20,36 +30,6 @@ RAW, PIXELS = "raw", "pixels"
 EMBEDDING_BOUND = 8.0
 SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
 ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
-# Frames a run: few enough that a layer's activations stay in the cache.
-_CHUNK = 64
-
-
-class Graph:
-    """An ONNX graph that runs on one thread, starts on first use, and pickles as its bytes."""
-
-    def __init__(self, content: bytes) -> None:
-        self.content = content
-
-    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes]]:
-        return Graph, (self.content,)
-
-    @functools.cached_property
-    def _session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a thread pool would not survive a fork
-        return onnxruntime.InferenceSession(self.content, options, ["CPUExecutionProvider"])
-
-    def run(self, output: str, batch: NDArray[Any], shape: tuple[int, ...]) -> Floats:
-        if 0 < len(batch) <= _CHUNK:
-            whole: Floats = self._session.run([output], {"input": batch})[0]
-            return whole
-        results = np.empty((len(batch), *shape), np.float32)
-        for start in range(0, len(batch), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            results[chunk] = self.run(output, batch[chunk], shape)
-        return results
 
 
 def checked_frames(frames: ArrayLike) -> Floats:
@@ -112,6 +92,16 @@ class Encoder:
         return spaces.Box(-self.bound, self.bound, (self.size,), np.float32)
 
 
+def write_encoder_files(
+    folder: Path, files: Mapping[str, bytes], settings: Mapping[str, Any]
+) -> None:
+    """Write an encoder into a folder. The settings come last, and mark it finished."""
+    for name, content in files.items():
+        write_bytes(folder / name, content)
+    checksums = {name: checksum(content) for name, content in files.items()}
+    write_record(folder / SETTINGS, "encoder", {**settings, "checksums": checksums})
+
+
 class SavedEncoder(Encoder):
     """An encoder read from a folder.
 
@@ -120,6 +110,7 @@ class SavedEncoder(Encoder):
         settings: Its JSON record: objective, training data, measures.
         embedding_space: The hash that encoders with interchangeable embeddings share.
         digest: The hash of its weights.
+        files: Its weights and graphs, verified, by their files' names.
     """
 
     def __init__(self, folder: Path, source: str, settings: Record) -> None:
@@ -129,16 +120,23 @@ class SavedEncoder(Encoder):
         self.feature_names = tuple(self.settings["feature_names"])
         self.embedding_space: str = self.settings["embedding_space"]
         self.digest: str = self.settings["checksums"][WEIGHTS]
-        self._encoder = Graph(self.read(ENCODER_GRAPH))
-        has_decoder = DECODER_GRAPH in self.settings["checksums"]
-        self._decoder = Graph(self.read(DECODER_GRAPH)) if has_decoder else None
+        listed = self.settings["checksums"].items()
+        self.files = Record(
+            settings.path, {name: read_checked(folder, name, digest) for name, digest in listed}
+        )
+        self._encoder = self._graph(ENCODER_GRAPH)
+        self._decoder = self._graph(DECODER_GRAPH) if DECODER_GRAPH in self.files else None
+
+    def _graph(self, name: str) -> Graph:
+        return Graph(self.files[name], str(self.folder / name))
 
     def __repr__(self) -> str:
         return f"load_encoder({self.source!r})"
 
-    def read(self, name: str) -> bytes:
-        """Return one of the encoder's files, verified."""
-        return read_checked(self.folder / name, self.settings["checksums"][name])
+    def write(self, folder: Path) -> None:
+        """Write a copy into a folder."""
+        folder.mkdir(parents=True, exist_ok=True)
+        write_encoder_files(folder, self.files, self.settings)
 
     def _encode_batch(self, frames: Floats) -> Floats:
         return self._encoder.run("embeddings", frames, (self.size,))
@@ -180,7 +178,7 @@ class TransferredEncoder(SavedEncoder):
         return TileAtlas(self._cell_size)
 
     def _encode_batch(self, frames: Floats) -> Floats:
-        parts = np.array_split(frames, -(-len(frames) // _CHUNK) or 1)
+        parts = np.array_split(frames, -(-len(frames) // CHUNK) or 1)
         return np.concatenate([self.encode(self._atlas.draw(part)) for part in parts])
 
     def encode(self, frames: ArrayLike) -> Floats:
@@ -236,7 +234,7 @@ def load_saved_encoder(encoder: PathLike | Encoder | None = None) -> SavedEncode
         )
     folder = Path(encoder).resolve()
     if (folder / "encoder" / SETTINGS).is_file():  # an agent
-        folder /= "encoder"
+        folder = inside(folder, "encoder")
     return _open(folder, str(folder))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import hashlib
 import io
 import json
@@ -17,6 +18,8 @@ from filelock import FileLock, Timeout
 PathLike: TypeAlias = str | os.PathLike[str]
 FORMAT_VERSION = 1
 _LOCK, _JOB, _DRAFT = ".lock", "job.json", ".draft-"
+_SEAL = "record_sha256"
+_PACKAGE = Path(__file__).parent
 
 
 @contextlib.contextmanager
@@ -25,12 +28,20 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = path.with_name(f"{_DRAFT}{secrets.token_hex(4)}-{path.name}")
     try:
         yield draft
+        if draft.is_file():
+            with draft.open("ab") as file:
+                os.fsync(file.fileno())  # or a power cut could leave the new name empty
         draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
     finally:
-        _discard(draft)
+        discard(draft)
 
 
-def _discard(path: Path) -> None:
+def discard(path: Path) -> None:
+    """Delete a file or folder of ours, if it is there."""
     if path.is_dir():
         shutil.rmtree(path)
     else:
@@ -57,11 +68,9 @@ def creating(path: PathLike) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Replace a file atomically, also across a power cut."""
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    """Replace a file atomically."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
 
 
 def write_table(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -76,34 +85,57 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def read_checked(path: Path, expected: str) -> bytes:
-    """Return a file's bytes if they have the recorded checksum."""
+def inside(folder: Path, name: str) -> Path:
+    """Return a folder's entry, refusing a name or a link that leads elsewhere."""
+    path = folder / name
+    # Some installers link each of a package's files to their cache.
+    is_shipped = folder.is_relative_to(_PACKAGE) and path.name == name
+    if not is_shipped and Path(os.path.realpath(path)).parent != folder.resolve():
+        raise ValueError(f"{path} leads outside {folder}; copy the file itself into that folder")
+    return path
+
+
+def read_checked(folder: Path, name: str, expected: str) -> bytes:
+    """Return the bytes of a folder's file if they have the recorded checksum."""
+    if not (path := inside(folder, name)).is_file():
+        raise FileNotFoundError(f"{path} is missing")
     content = path.read_bytes()
     if checksum(content) != expected:
-        raise ValueError(f"{path} is damaged: its checksum is not the one recorded beside it")
+        raise ValueError(
+            f"{path} is damaged: it was cut short or altered, and fails its recorded checksum"
+        )
     return content
 
 
+def _seal(record: Mapping[str, Any]) -> str:
+    """Return a checksum of the content, which line endings and indentation do not change."""
+    return checksum(json.dumps(record, sort_keys=True).encode())
+
+
 def write_record(path: Path, kind: str, fields: Mapping[str, Any]) -> None:
-    """Write a JSON record that names its kind and format version."""
+    """Write a JSON record that names its kind and format version, and holds its own checksum."""
     record = {"format": kind, "format_version": FORMAT_VERSION, **fields}
-    write_bytes(path, (json.dumps(record, indent=2) + "\n").encode())
+    write_bytes(path, (json.dumps(record | {_SEAL: _seal(record)}, indent=2) + "\n").encode())
 
 
 class Record(dict[str, Any]):
     """A stored JSON object, whose missing fields are reported as damage."""
 
+    def __init__(self, path: Path, fields: Mapping[str, Any]) -> None:
+        super().__init__(fields)
+        self.path = path
+
     def __missing__(self, key: str) -> Any:
-        raise ValueError(f"a stored record is damaged: it lacks the field {key!r}")
+        raise ValueError(f"{self.path} is damaged: it lacks the field {key!r}")
 
 
 def read_record(path: Path, kind: str) -> Record:
-    """Read a JSON record, refusing another kind or a newer format."""
-    if not path.is_file():
+    """Read a JSON record, refusing another kind, a newer format or an altered one."""
+    if not inside(path.parent, path.name).is_file():
         raise FileNotFoundError(f"{path.parent} holds no finished {kind}: {path.name} is missing")
     try:
-        record = json.loads(path.read_bytes(), object_hook=Record)
-    except ValueError as error:
+        record = json.loads(path.read_bytes(), object_hook=functools.partial(Record, path))
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
     if not isinstance(record, Record) or record.get("format") != kind:
         raise ValueError(f"{path} does not describe a LanePush {kind}")
@@ -112,6 +144,8 @@ def read_record(path: Path, kind: str) -> Record:
             f"{path} has format version {record['format_version']}, and this moba-lanepush reads "
             f"version {FORMAT_VERSION}; upgrade the package"
         )
+    if record.pop(_SEAL, None) not in (None, _seal(record)):
+        raise ValueError(f"{path} is damaged: it was altered, and fails its own checksum")
     return record
 
 
@@ -132,7 +166,7 @@ def job_folder(folder: PathLike, kind: str, settings: Mapping[str, Any]) -> Iter
         else:
             write_record(path / _JOB, "job", {"job": kind, "settings": settings})
         for draft in path.glob(f"{_DRAFT}*"):
-            _discard(draft)
+            discard(draft)
         yield path
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import gymnasium as gym
 import numpy as np
@@ -42,6 +43,26 @@ def trajectory(env, steps=60):
         if rest[1] or rest[2]:
             record.append(env.reset()[0].tolist())
     return record
+
+
+def wait_for(condition, seconds=120):
+    """Return the condition's first true answer."""
+    deadline = time.monotonic() + seconds
+    while not (answer := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return answer
+
+
+def quiet_ray(home):
+    """Return the variables under which Ray contacts no address but 127.0.0.1."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")  # without it, Ray asks every cloud
+    return {
+        "HOME": str(home),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # or it reports that reporting is off
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps to the loopback address, on Linux too
+    }
 
 
 def python(code, **options):

@@ -7,22 +7,7 @@ import pygame
 import pytest
 
 from moba_lanepush import load_dataset, load_encoder
-from moba_lanepush.cli.main import main
 from moba_lanepush.render import window
-
-
-@pytest.fixture
-def lanepush(tmp_path, monkeypatch, capsys):
-    """Run a command in an empty folder, and return its output or its error."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["lanepush", *command.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or capsys.readouterr().out
-
-    return run
 
 
 def test_the_demo_from_scratch_writes_a_curve_and_a_gif(lanepush, tmp_path):
@@ -47,7 +32,9 @@ def test_a_shipped_agent_takes_only_encoders_of_its_space(lanepush):
     assert "embedding space" in lanepush("evaluate ppo --encoder plain")
 
 
-def test_data_to_encoder_to_agent_to_evaluation(lanepush, tmp_path):
+def test_data_to_encoder_to_agent_to_evaluation(lanepush, tmp_path, monkeypatch):
+    (tmp_path := tmp_path / "mes données [1]").mkdir()
+    monkeypatch.chdir(tmp_path)
     lanepush("dataset --out data --frames 500 --seed 1")
     assert "relative error" in lanepush(
         "train-encoder --out enc --data data --updates 2 --objective mse --embedding 1x1x24"
@@ -55,6 +42,7 @@ def test_data_to_encoder_to_agent_to_evaluation(lanepush, tmp_path):
     lanepush("train --out run --encoder enc --steps 256 --ppo num_envs=8 --rule key_radius=3")
     assert "wins over 10 games" in lanepush("evaluate run --episodes 10 --out scores")
     assert len((tmp_path / "scores/episodes.csv").read_text().splitlines()) == 11
+    assert "Wrote" in lanepush(f"watch run --episodes 1 --out '{tmp_path}/été: 100%.mp4'")
     lanepush("dataset --out played --frames 100 --policy run")
     assert load_dataset("played").manifest["settings"]["rules"]["key_radius"] == 3
     lanepush("dataset --minari mine/run-v0 --policy run --episodes 2 --out root")
@@ -109,10 +97,31 @@ def test_a_scenario_file(lanepush, tmp_path):
         ("train-encoder --attention nope", "cbam, triplet"),
         ("dataset --frames 0", "from 1 to"),
         ("study --frames 5", "multiple of 16,000"),
+        ("study --agents --only nope", "unknown encoder"),
+        ("study --ray nowhere", "looks like 127.0.0.1:6379"),
+        ("trian", "train"),
+        ("train --step 5", "--steps"),
+        ("train --steps many", "Invalid value for '--steps'"),
+        ("train --seed -1", "--seed"),
+        ("evaluate", "Missing argument"),
+        ("transfer nothing.npz", "nothing.npz"),
+        ("dataset --frames 99999999999", "from 1 to 1000000000"),
+        ("dataset --workers 100000", "from 1 to"),
+        ("evaluate expert --rule tower_damage=1e30", "from 0 to 5000"),
     ],
 )
 def test_a_mistake_is_one_line_and_writes_nothing(lanepush, tmp_path, command, message):
     printed = lanepush(command)
     assert printed.startswith("error: ")
     assert message in printed
+    assert "\n" not in printed
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("extra", "command"),
+    [("minari", "dataset --minari a/b-v0"), ("ray", "study --ray 127.0.0.1:1")],
+)
+def test_a_missing_extra_gives_the_install_command(lanepush, monkeypatch, extra, command):
+    monkeypatch.setitem(sys.modules, extra, None)
+    assert f"pip install '.[{extra}]'" in lanepush(command)

@@ -68,16 +68,14 @@ def test_a_dataset_keeps_a_bounded_number_of_shards(dataset_folder, monkeypatch)
     assert len(dataset._cache) == 1
 
 
-def test_damage_and_newer_formats_are_named(dataset_folder, tmp_path):
+def test_a_resumed_dataset_keeps_whole_shards_and_mends_others(dataset_folder, tmp_path):
     folder = shutil.copytree(dataset_folder, tmp_path / "copy")
-    (folder / "shard-00001.npz").write_bytes(b"cut short")
-    with pytest.raises(ValueError, match=r"shard-00001\.npz is damaged"):
-        load_dataset(folder)[8000]
-    (folder / "manifest.json").write_text('{"format": "dataset", "format_version": 2}')
-    with pytest.raises(ValueError, match="upgrade"):
-        load_dataset(folder)
-    with pytest.raises(FileNotFoundError, match="no finished dataset"):
-        load_dataset(tmp_path)
+    (folder / "manifest.json").unlink()
+    (folder / "shard-00002.npz").write_bytes(b"cut short")
+    kept = (folder / "shard-00000.npz").stat().st_ino
+    write_dataset(folder, 17_000, seed=3)
+    assert (folder / "shard-00000.npz").stat().st_ino == kept
+    assert load_dataset(folder).manifest == load_dataset(dataset_folder).manifest
 
 
 def test_nothing_is_overwritten_and_bad_settings_write_nothing(dataset_folder, tmp_path):

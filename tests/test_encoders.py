@@ -1,4 +1,4 @@
-import shutil
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -17,7 +17,6 @@ from moba_lanepush.models import (
     load_model,
     save_encoder,
     train_encoder,
-    training,
 )
 from moba_lanepush.wrappers import FrameEmbedding
 
@@ -105,11 +104,35 @@ def test_any_function_is_an_encoder():
         load_encoder(lambda frames: frames)
 
 
-def test_a_damaged_encoder_is_refused(tmp_path):
-    folder = shutil.copytree(SHIPPED / "plain", tmp_path / "copy")
-    (folder / "encoder.onnx").write_bytes(b"")
-    with pytest.raises(ValueError, match=r"encoder\.onnx is damaged"):
-        load_encoder(folder)
+@pytest.mark.parametrize(
+    ("wrong", "message"), [(np.nan, "NaN"), (14, "unscaled"), (-1, "unscaled")]
+)
+def test_invalid_values_are_refused(wrong, message, frames):
+    spoilt = frames.copy()
+    spoilt[-1, 0, 0, 0] = wrong
+    for name in ("fca", "pixels"):
+        with pytest.raises(ValueError, match=message):
+            load_encoder(name).encode(spoilt)
+
+
+def test_float64_and_strided_frames_work(frames):
+    encoder = load_encoder()
+    for same in (frames.astype(float), np.asfortranarray(frames), frames.repeat(2, 0)[::2]):
+        np.testing.assert_array_equal(encoder.encode(same), encoder.encode(frames))
+
+
+def test_reused_embeddings_equal_new_ones_whatever_the_caller_did_to_them():
+    encoder, actions = load_encoder(), np.random.default_rng(0).integers(8, size=(600, 3))
+    for make, rows in ((gym.make, actions[:, 0]), (partial(gym.make_vec, num_envs=3), actions)):
+        raw, embedded = make("LanePush-v0"), make("LanePushEmbedding-v0")
+        raw.reset(seed=0), embedded.reset(seed=0)
+        for action in rows:
+            frame, _, *ended, _ = raw.step(action)
+            seen = embedded.step(action)[0]
+            np.testing.assert_allclose(seen, encoder.encode(frame), atol=1e-5)
+            seen[:] = 0
+            if np.any(ended):
+                raw.reset(), embedded.reset()
 
 
 def test_shipped_files_hold_no_paths_and_fit_the_allowance():
@@ -125,27 +148,6 @@ def test_the_embeddings_shape_is_a_setting(shape, frames):
     assert model(for_torch(frames[:3])).shape == (3, 5, 7, 9)
     with pytest.raises(ValueError, match="smaller than a frame's 315"):
         Architecture(embedding=(3, 3, 35))
-
-
-def test_a_stopped_training_resumes_to_the_same_weights(dataset_folder, tmp_path, monkeypatch):
-    def train(name, **changes):
-        settings = {"data": dataset_folder, "updates": 6, "batch_size": 50, "refinements": 2}
-        return train_encoder(tmp_path / name, progress=False, device="cpu", **settings | changes)
-
-    whole, save = train("whole"), training.save_checkpoint
-
-    def save_and_stop(folder, model, optimisers, state):
-        save(folder, model, optimisers, state)
-        if state["done"] == 3:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)
-    monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
-    with pytest.raises(KeyboardInterrupt):
-        train("stopped")
-    with pytest.raises(FileExistsError, match="updates was 6, now 7"):
-        train("stopped", updates=7)
-    assert train("stopped").digest == whole.digest
 
 
 class Dimmer(nn.Module):

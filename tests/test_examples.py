@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+# RLlib's needs an environment of its own: see test_install.
+EXAMPLES = sorted(set(ROOT.glob("examples/*.py")) - {ROOT / "examples/rllib_ppo.py"})
 ARGUMENTS = {
     "ppo_on_embeddings.py": ["4096"],
     "new_attention_block.py": ["2"],
@@ -16,7 +18,7 @@ ARGUMENTS = {
 }
 
 
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_example(example, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [example.name, *ARGUMENTS.get(example.name, [])])

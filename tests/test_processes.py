@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from helpers import python
 
@@ -11,6 +12,8 @@ import moba_lanepush.game
 
 
 def test_an_embedded_env_steps_and_renders_silently_without_torch():
+    env = gym.make("LanePush-v0", render_mode="rgb_array")
+    env.reset(), env.step(0), env.render()  # compiling says why it takes so long
     printed = python(
         """
 import sys, gymnasium as gym
@@ -26,6 +29,13 @@ assert not {"torch", "matplotlib", "agents", "wrappers"} & set(sys.modules)
         env={k: v for k, v in os.environ.items() if k not in ("SDL_VIDEODRIVER", "DISPLAY")},
     )
     assert printed == ""
+
+
+def test_onnx_runtimes_telemetry_never_starts(tmp_path):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
+    code = "import moba_lanepush as m; m.load_encoder().encode(m.generate_frames(1))"
+    python(code, env=env | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)})
+    assert not list(tmp_path.iterdir())  # it would have stored a device's id here
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
@@ -64,7 +74,8 @@ print(games["stream"][0], sum(kernels.seed_games.stats.cache_hits.values()))
 
 
 def test_an_edit_anywhere_in_the_game_recompiles(copied_package):
-    stream, _ = python(SEED_ONE_GAME, cwd=copied_package).split()
+    stream, _, notice = python(SEED_ONE_GAME, cwd=copied_package).split(maxsplit=2)
+    assert "compiling the game" in notice
     assert python(SEED_ONE_GAME, cwd=copied_package).split() == [stream, "1"]
     callee = copied_package / "moba_lanepush/game/chance.py"
     callee.write_text(callee.read_text().replace("uint64(31)", "uint64(32)"))

@@ -1,12 +1,9 @@
-import json
-
 import numpy as np
 import pytest
 
 from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.agents.curves import Point
-from moba_lanepush.encoder import SHIPPED
-from moba_lanepush.study import learning, plan, runner, workers
+from moba_lanepush.study import learning
 from moba_lanepush.study.baselines import baseline_errors
 from moba_lanepush.study.observations import BASELINES, observation
 from moba_lanepush.study.plan import Plan
@@ -33,22 +30,6 @@ def test_pca_leaves_about_38_percent(dataset_folder):
     assert pca / mean == pytest.approx(0.38, abs=0.04)
 
 
-def test_a_study_writes_its_results_and_keeps_finished_runs(tmp_path, monkeypatch):
-    # Two runs stand for all: exporting each takes seconds.
-    monkeypatch.setattr(plan, "_VARIANTS", {"plain": plan._BASE})
-    monkeypatch.setattr(plan, "_EMBEDDINGS", {(1, 1, 48): plan._BASE})
-    monkeypatch.setattr(plan, "_DATA_SHARES", {2: plan._DATA_SHARES[2]})
-    small = Plan(paper=True, updates=2, frames=16_000, seeds=1)
-    report = runner.run_study(tmp_path, small, workers=1, device="cpu").read_text("utf-8")
-    results = json.loads((tmp_path / "results.json").read_text())
-    row = results["tables"]["Table 4: attention"][0]
-    assert f"{row['test_mse'][0]:.6f}" in report
-    assert "0.010314" in report
-    assert {"figure7.png", "table4.png"} < {path.name for path in tmp_path.iterdir()}
-    monkeypatch.setattr(workers, "multiprocessing", None)
-    assert runner.run_study(tmp_path, small).read_text("utf-8") == report
-
-
 def test_the_baselines_have_their_sizes(frames):
     encoders = {name: observation(name)[1] for name in BASELINES}
     sizes = {name: load_encoder(e)(frames).shape[1] for name, e in encoders.items() if e != "raw"}
@@ -60,11 +41,3 @@ def test_a_run_that_never_reaches_the_goal_counts_as_infinite():
     assert learning.first_at_goal(curve) == (2000, 2)
     assert learning.first_at_goal([curve[0], curve[3]]) == pytest.approx((2625, 2.625))
     assert learning.first_at_goal(curve[:2]) == (np.inf, np.inf)
-
-
-def test_the_agents_comparison_takes_a_users_folder(tmp_path):
-    names = [str(SHIPPED / "plain"), "facts"]
-    report = learning.compare_agents(tmp_path, names, steps=55_000, seeds=1, workers=1).read_text()
-    assert f"| `plain-{load_encoder('plain').digest[:6]}` | never |" in report
-    assert json.loads((tmp_path / "results.json").read_text())["runs"]["facts"][0]["curve"]
-    assert (tmp_path / "curves.png").exists()

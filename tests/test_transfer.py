@@ -27,7 +27,7 @@ def test_a_network_learns_the_teachers_space_and_leaves_its_decoder_alone(tmp_pa
     encoder = transfer_encoder(tmp_path, batches, updates=200, progress=False)
     torch.testing.assert_close(teacher.state_dict(), load_model().state_dict(), rtol=0, atol=0)
     assert encoder.embedding_space == load_encoder().embedding_space
-    assert encoder.read(DECODER_GRAPH) == load_encoder().read(DECODER_GRAPH)
+    assert encoder.files[DECODER_GRAPH] == load_encoder().files[DECODER_GRAPH]
     wanted = load_encoder().encode(frames)
     assert np.square(encoder(flat(frames)) - wanted).mean() < 0.6 * wanted.var(0).mean()
     assert load_agent("ppo", encoder=tmp_path).act(flat(frames)[0]) in range(8)

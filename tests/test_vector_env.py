@@ -17,6 +17,14 @@ def started(count=4, seed=0, **kwargs):
     return envs
 
 
+@pytest.mark.parametrize(("count", "mode"), [(2, "NextStep"), (301, "NextStep"), (64, "SameStep")])
+def test_threads_change_nothing(count, mode):
+    game = {"scenario": ["scatter", "lane"], "autoreset_mode": mode, "max_episode_steps": 9}
+    alone, threaded = started(count, **game), started(count, num_threads=3, **game)
+    for actions in np.random.default_rng(0).integers(8, size=(40, count)):
+        assert data_equivalence(alone.step(actions), threaded.step(actions), exact=True)
+
+
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("name", ["LanePush-v0", "LanePushEmbedding-v0"])
 def test_it_matches_sync_vector_env_step_for_step(name, mode):

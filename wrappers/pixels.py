@@ -1,5 +1,6 @@
 """Wrappers that replace frames with pictures of them."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -12,6 +13,8 @@ from moba_lanepush.wrappers.conversion import VectorConversion, require_shape
 
 if TYPE_CHECKING:
     from moba_lanepush.render.atlas import TileAtlas
+
+MAX_BYTES = 4 << 30
 
 
 def _atlas_and_space(cell_size: int) -> tuple["TileAtlas", gym.Space[Any]]:
@@ -43,6 +46,11 @@ class VectorPixelView(VectorConversion):
 
     def __init__(self, env: VectorEnv[Any, Any, Any], cell_size: int = PIXEL_CELL_SIZE) -> None:
         atlas, space = _atlas_and_space(cell_size)
+        if (size := env.num_envs * math.prod(atlas.shape)) > MAX_BYTES:
+            raise ValueError(
+                f"a step's pictures would take {size:,} bytes, and the limit is {MAX_BYTES:,}; "
+                "choose fewer envs or a smaller cell_size"
+            )
         super().__init__(env, atlas.draw, space)
         require_shape(self, env.single_observation_space)
         self.cell_size = cell_size

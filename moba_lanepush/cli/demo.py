@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from moba_lanepush.cli import options, viewing
+from moba_lanepush.game.vocabulary import RENDER_FPS
 from moba_lanepush.storage import require_unused
 
 _STEPS = 1_500_000
@@ -63,6 +64,6 @@ def demo(
     agent.seed(seed)
     seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + _GAMES_SHOWN)
     write_video(
-        out / "agent.gif", viewing.pictures_of_play(side_batch(1), agent, seeds), viewing.FPS
+        out / "agent.gif", viewing.pictures_of_play(side_batch(1), agent, seeds), RENDER_FPS
     )
     print(f"Learning curve: {out / 'agent' / 'curve.png'}\nThe agent playing: {out / 'agent.gif'}")

@@ -8,7 +8,6 @@ from moba_lanepush.cli import agents, data, demo, encoders, study, viewing
 
 app = typer.Typer(
     help="A lane-push MOBA environment with learned frame embeddings.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
@@ -29,6 +28,15 @@ for command in (
 def main() -> None:
     """Run a command, and report a user's mistake in one line."""
     try:
-        app()
+        status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
+    except typer.TyperException as error:
+        status = _one_line(f"{error.format_message()} (see --help)")
     except (ValueError, OSError, ImportError) as error:
-        sys.exit(f"error: {error}")
+        status = _one_line(str(error))
+    except MemoryError as error:
+        status = _one_line(f"out of memory; ask for less. {error}")
+    sys.exit(status)
+
+
+def _one_line(message: str) -> str:
+    return f"error: {' '.join(message.strip().splitlines())}"

@@ -36,10 +36,12 @@ POLICY_HELP = (
 
 def read_text(path: Path) -> str:
     """Return a user's text file."""
-    if path.stat().st_size > _LARGEST_FILE:
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_FILE + 1)
+    if len(content) > _LARGEST_FILE:
         raise ValueError(f"{path} is too large: the limit is {_LARGEST_FILE:,} bytes")
     try:
-        return path.read_text("utf-8-sig")
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8 text or CSV") from None
 
@@ -58,7 +60,7 @@ def read_scenario(text: str | None) -> Any:
     content = read_text(Path(text))
     try:
         return as_mix(json.loads(content))
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"{text}: {error}") from error
 
 

@@ -1,15 +1,30 @@
 """`lanepush study`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from moba_lanepush.cli import options
 
+if TYPE_CHECKING:
+    from moba_lanepush.study.jobs import Workforce
+
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _workforce(address: str | None, workers: int | None, device: str) -> "Workforce":
+    if address is not None:
+        from moba_lanepush.study.cluster import Cluster
+
+        return Cluster(address, device)
+    from moba_lanepush.models.machine import choose_device
+    from moba_lanepush.study.workers import Cores
+
+    choose_device(device)
+    return Cores(workers)
 
 
 def study(
@@ -30,9 +45,18 @@ def study(
     seeds: Annotated[int | None, Option(help="By default 3, or 5 with --agents.")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, such as HOST:6379.")
+    ] = None,
     device: options.Device = "auto",
 ) -> None:
     """Repeat the paper's Tables 2 to 4 and Figure 7, in one to two hours on 2 cores."""
+    if ray is not None and workers is not None:
+        raise ValueError("--workers goes without --ray, which uses the cluster's free cores")
+    # Agents train fastest on a CPU, and a cluster's GPUs are taken only when asked for.
+    device = "cpu" if device == "auto" and (agents or ray is not None) else device
+    workforce = _workforce(ray, workers, device)
+
     from moba_lanepush.study.learning import compare_agents, every_observation
     from moba_lanepush.study.plan import Plan
     from moba_lanepush.study.runner import run_study
@@ -43,10 +67,10 @@ def study(
     if agents:
         names = [*(only or every_observation()), *(add or [])]
         report = compare_agents(
-            out, names, **_given(steps=steps, seeds=seeds), seed=seed, workers=workers
+            out, names, workforce, **_given(steps=steps, seeds=seeds), seed=seed, device=device
         )
     else:
         report = run_study(
-            out, Plan(**for_paper, **_given(seeds=seeds), seed=seed), workers, device
+            out, Plan(**for_paper, **_given(seeds=seeds), seed=seed), workforce, device
         )
     print(f"{report.read_text('utf-8')}\nSaved to {out}")

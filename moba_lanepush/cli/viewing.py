@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from moba_lanepush.cli import options
-from moba_lanepush.game.vocabulary import TICK_LIMIT, Outcome
+from moba_lanepush.game.vocabulary import RENDER_FPS, TICK_LIMIT, Outcome
 
 if TYPE_CHECKING:
     from moba_lanepush.encoder import Encoder
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from moba_lanepush.game.batch import GameBatch
     from moba_lanepush.render.pictures import Picture
 
-FPS = 6
 _KEYS_HELP = (
     "Arrows or WASD: move    F: attack unit    T: attack structure    E: use    Space: wait    "
     "R: new game    Esc: quit"
@@ -54,7 +53,7 @@ def pictures_of_play(
         yield picture()
         for _ in play_episodes(policy, batch, [seed]):
             yield picture()
-        yield from [picture()] * FPS
+        yield from [picture()] * RENDER_FPS
 
 
 def watch(
@@ -76,7 +75,7 @@ def watch(
         str | None, Option(help="The encoder to show; by default the agent's, or the default.")
     ] = None,
     greedy: options.Greedy = False,
-    fps: Annotated[float, Option(min=0.1, max=50, help="Ticks a second.")] = FPS,
+    fps: Annotated[float, Option(min=0.1, max=50, help="Ticks a second.")] = RENDER_FPS,
     seed: options.Seed = 0,
 ) -> None:
     """Watch a bot or an agent play, in a window or as a video."""

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from moba_lanepush.data.episodes import Policy, describe_policy, play_episodes
 from moba_lanepush.game.batch import GameBatch
-from moba_lanepush.game.checks import whole_number
+from moba_lanepush.game.checks import missing_extra, whole_number
 from moba_lanepush.game.layout import ScenarioLike, describe_scenario
 from moba_lanepush.game.rules import RulesLike, as_rules
 from moba_lanepush.game.seeds import training_seed
@@ -76,9 +76,7 @@ def write_demonstrations(
         import minari
         from minari.data_collector import EpisodeBuffer
     except ImportError as error:
-        raise ImportError(
-            "demonstrations need the minari extra: pip install '.[minari]'"
-        ) from error
+        raise missing_extra("minari") from error
     try:
         minari.dataset.minari_dataset.parse_dataset_id(dataset_id)
     except (TypeError, ValueError):

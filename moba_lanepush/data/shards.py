@@ -59,7 +59,7 @@ class FrameDataset:
     def read_shard(self, index: int) -> Floats:
         """Return one shard's frames as (N, 7, 9, 5), verified against the manifest."""
         shard = self.shards[index]
-        content = read_checked(self.folder / shard["file"], shard["sha256"])
+        content = read_checked(self.folder, shard["file"], shard["sha256"])
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             frames: Floats = archive["frames"]
         return np.moveaxis(frames, 1, -1)

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import zipfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -24,15 +25,26 @@ PAPER_FRAMES = 1_600_000
 MAX_FRAMES = 1_000_000_000
 
 
-def _compressed(frames: Floats) -> bytes:
+def _compressed(frames: Floats, maps: int) -> bytes:
     """Return an `.npz` file. NumPy's own writer has no fast level, and this is most of the work."""
     content = io.BytesIO()
     with (
         zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive,
         archive.open("frames.npy", "w") as member,
     ):
+        archive.comment = b"%d" % maps  # for a resumed run's manifest
         np.save(member, np.ascontiguousarray(np.moveaxis(frames, -1, 1)))
     return content.getvalue()
+
+
+def _maps_if_whole(shard: Path) -> int | None:
+    """Return the number of maps in a shard that an earlier run left, unless it is damaged."""
+    try:
+        with zipfile.ZipFile(shard) as archive:
+            archive.read("frames.npy")
+            return int(archive.comment)
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        return None
 
 
 def write_dataset(
@@ -48,7 +60,7 @@ def write_dataset(
     workers: int | None = None,
     progress: bool = False,
 ) -> Path:
-    """Write frames as `generate_frames` makes them to a new folder, and return it.
+    """Write frames as `generate_frames` makes them to a new folder. The same call resumes it.
 
     `noise` is the chance that the policy acts at random instead.
     Each shard has its own seed stream, so the bytes do not depend on `workers`.
@@ -70,19 +82,25 @@ def write_dataset(
     write_frames(new_frames(1), training_seed(seed, "trial"), scenario, policy, side, rules, noise)
 
     def write_shard(index: int) -> dict[str, Any]:
-        shard = new_frames(min(SHARD_FRAMES, frames - index * SHARD_FRAMES))
-        env_seed = training_seed(seed, "shard", index)
-        maps = write_frames(shard, env_seed, scenario, policy, side, rules, noise)
-        name, content = f"shard-{index:05}.npz", _compressed(shard)
-        write_bytes(path / name, content)
-        return {"file": name, "frames": len(shard), "maps": maps, "sha256": checksum(content)}
+        shard, size = (
+            path / f"shard-{index:05}.npz",
+            min(SHARD_FRAMES, frames - index * SHARD_FRAMES),
+        )
+        if (maps := None if callable(policy) else _maps_if_whole(shard)) is None:
+            drawn, env_seed = new_frames(size), training_seed(seed, "shard", index)
+            maps = write_frames(drawn, env_seed, scenario, policy, side, rules, noise)
+            write_bytes(shard, _compressed(drawn, maps))
+        digest = checksum(shard.read_bytes())
+        return {"file": shard.name, "frames": size, "maps": maps, "sha256": digest}
 
     count = -(-frames // SHARD_FRAMES)
-    # A function may keep state, such as a random stream, so it sees the shards in order.
+    # A function may keep state, such as a random stream, so it plays every shard, in order.
     threads = ThreadPoolExecutor(1 if callable(policy) else workers)
     with job_folder(folder, "dataset", settings) as path:
         if (path / MANIFEST).exists():
-            raise FileExistsError(f"{path} already holds this dataset; choose another folder")
+            if callable(policy):  # its name does not tell it from another
+                raise FileExistsError(f"{path} holds a finished dataset; choose another folder")
+            return path
         try:
             written = threads.map(write_shard, range(count))
             shards = list(tqdm(written, "shards", count, disable=not progress))

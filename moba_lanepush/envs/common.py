@@ -7,12 +7,11 @@ from gymnasium import spaces
 
 from moba_lanepush.game.batch import GameBatch
 from moba_lanepush.game.checks import require_known, whole_number
-from moba_lanepush.game.vocabulary import FRAME_SHAPE
+from moba_lanepush.game.vocabulary import FRAME_SHAPE, RENDER_FPS
 
 if TYPE_CHECKING:
     from moba_lanepush.render.window import Window
 
-RENDER_FPS = 6
 RENDER_MODES = ("human", "rgb_array", "ansi")
 
 

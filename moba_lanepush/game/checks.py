@@ -33,6 +33,11 @@ def require_known(what: str, name: object, choices: Iterable[str]) -> None:
         raise ValueError(f"unknown {what} {name!r}{hint}; choose from {', '.join(names)}")
 
 
+def missing_extra(name: str) -> ImportError:
+    """Return the error for an optional dependency that is not installed."""
+    return ImportError(f"this needs the {name} extra: in a clone, run pip install '.[{name}]'")
+
+
 def worker_count(workers: int | None) -> int:
     """Return how many workers to start: by default, one for each core."""
     return whole_number("workers", os.cpu_count() if workers is None else workers, 1, 4096)

@@ -16,6 +16,7 @@ MAX_AVATARS = 5
 TICK_LIMIT = 200
 NEUTRAL = 0
 PIXEL_CELL_SIZE = 16
+RENDER_FPS = 6
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]

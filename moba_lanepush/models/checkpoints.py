@@ -1,7 +1,7 @@
 """A training run's weights and optimiser state as one safetensors file, with no pickle."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,17 @@ CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_SECONDS = 20
 
 
+def require_finite(values: Iterable[torch.Tensor], folder: Path) -> None:
+    """Stop a run whose loss or weights hold NaN or infinity."""
+    if not all(each.isfinite().all() for each in values):
+        path = folder / CHECKPOINT
+        kept = f"{path} is the last good checkpoint" if path.exists() else "nothing was saved"
+        raise ValueError(
+            f"training diverged to NaN or infinity, and {kept}; "
+            "start again in another folder, with a lower learning rate"
+        )
+
+
 def save_checkpoint(
     folder: Path, model: nn.Module, optimisers: Sequence[torch.optim.Optimizer], progress: Any
 ) -> None:
@@ -24,6 +35,7 @@ def save_checkpoint(
     for number, optimiser in enumerate(optimisers):
         for index, state in optimiser.state_dict()["state"].items():
             tensors |= {f"optimiser{number}/{index}/{key}": value for key, value in state.items()}
+    require_finite(model.parameters(), folder)
     tensors["progress"] = torch.frombuffer(
         bytearray(json.dumps(progress).encode()), dtype=torch.uint8
     )

@@ -19,17 +19,17 @@ from moba_lanepush.encoder import (
     DECODER_GRAPH,
     EMBEDDING_BOUND,
     ENCODER_GRAPH,
-    SETTINGS,
     WEIGHTS,
     Encoder,
-    Graph,
     SavedEncoder,
     TransferredEncoder,
     load_saved_encoder,
+    write_encoder_files,
 )
+from moba_lanepush.graph import Graph
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
-from moba_lanepush.storage import PathLike, checksum, creating, write_bytes, write_record
+from moba_lanepush.storage import PathLike, checksum, creating
 
 _OPSET = 19  # the first with DeformConv
 
@@ -121,16 +121,6 @@ def describe_space(model: ConvA2E) -> dict[str, Any]:
     }
 
 
-def write_encoder_files(
-    folder: Path, files: Mapping[str, bytes], settings: Mapping[str, Any]
-) -> None:
-    """Write an encoder into a folder. The settings come last, and mark it finished."""
-    for name, content in files.items():
-        write_bytes(folder / name, content)
-    checksums = {name: checksum(content) for name, content in files.items()}
-    write_record(folder / SETTINGS, "encoder", {**settings, "checksums": checksums})
-
-
 def write_encoder(model: nn.Module, folder: Path, notes: Mapping[str, Any]) -> None:
     """Export a Conv_A²E, or another module that embeds frames, into a folder."""
     model = copy.deepcopy(model).cpu().eval()
@@ -181,5 +171,5 @@ def load_model(
         )
     with torch.random.fork_rng([]):  # loading should not move the caller's random stream
         model = ConvA2E(Architecture(**saved.settings["architecture"]), attention)
-    model.load_state_dict(safetensors.torch.load(saved.read(WEIGHTS)))
+    model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
     return model.eval()

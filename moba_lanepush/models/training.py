@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import math
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,6 +22,7 @@ from moba_lanepush.models.checkpoints import (
     CHECKPOINT,
     CHECKPOINT_SECONDS,
     load_checkpoint,
+    require_finite,
     save_checkpoint,
 )
 from moba_lanepush.models.conv_a2e import CUSTOM, Architecture, ConvA2E
@@ -57,10 +57,9 @@ def fit(
         for update, (batch, place) in enumerate(bar, state["done"]):
             with torch.autocast(device.type, torch.bfloat16, enabled=halved):
                 loss = batch_loss(batch)
-            if not math.isfinite(value := loss.item()):
-                raise ValueError(f"the loss is {value} at update {update}; lower the learning rate")
+            require_finite([loss], folder)
             recipe.descend(model, optimisers, loss, update, updates)
-            bar.set_postfix(loss=value, refresh=False)
+            bar.set_postfix(loss=loss.item(), refresh=False)
             if (now := time.monotonic()) - saved > CHECKPOINT_SECONDS or update + 1 == updates:
                 state, saved = {"done": update + 1, "place": place, "seconds": now - began}, now
                 save_checkpoint(folder, model, optimisers, state)

@@ -17,6 +17,7 @@ from moba_lanepush.encoder import (
     Encoder,
     SavedEncoder,
     load_saved_encoder,
+    write_encoder_files,
 )
 from moba_lanepush.game.checks import require_known, whole_number
 from moba_lanepush.models.checkpoints import CHECKPOINT
@@ -25,7 +26,6 @@ from moba_lanepush.models.export import (
     describe_space,
     export_encoder,
     load_model,
-    write_encoder_files,
 )
 from moba_lanepush.models.machine import choose_device, training_process
 from moba_lanepush.models.recipes import RECIPES
@@ -144,7 +144,7 @@ def transfer_encoder(
                     "training": training | {"seconds": round(seconds)},
                     "held_out": _report(student, teacher, saved, data),
                 }
-                files[DECODER_GRAPH] = saved.read(DECODER_GRAPH)
+                files[DECODER_GRAPH] = saved.files[DECODER_GRAPH]
                 write_encoder_files(folder, files, settings)
             (folder / CHECKPOINT).unlink(missing_ok=True)
     return load_saved_encoder(Path(out))

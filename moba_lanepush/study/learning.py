@@ -13,21 +13,26 @@ import numpy as np
 from moba_lanepush.agents import evaluate, train_agent
 from moba_lanepush.agents.curves import Point, read_curve
 from moba_lanepush.agents.training import DEFAULT_STEPS
-from moba_lanepush.encoder import load_saved_encoder, shipped_encoders, shipped_frame_encoders
-from moba_lanepush.game.checks import whole_number, worker_count
+from moba_lanepush.encoder import (
+    SavedEncoder,
+    load_saved_encoder,
+    shipped_encoders,
+    shipped_frame_encoders,
+)
+from moba_lanepush.game.checks import whole_number
 from moba_lanepush.storage import (
     PathLike,
     job_folder,
-    read_record,
     write_bytes,
     write_record,
 )
 from moba_lanepush.study.figures import plot_learning
+from moba_lanepush.study.jobs import Job, Workforce, results_of
 from moba_lanepush.study.observations import BASELINES, observation
 from moba_lanepush.study.report import spread, table
-from moba_lanepush.study.workers import RESULT, run_jobs
 
 GOAL = 0.8
+_ADDED = "encoders"
 
 
 def every_observation() -> list[str]:
@@ -35,23 +40,25 @@ def every_observation() -> list[str]:
     return [*shipped_frame_encoders(), *BASELINES]
 
 
-def _label(name: str) -> str:
-    """Return a name for folders and tables; a user's folder is known by its weights."""
-    if name in BASELINES or name in shipped_encoders():
-        return name
-    encoder = load_saved_encoder(name)
-    words = "".join(letter if letter.isalnum() else "-" for letter in Path(name).resolve().name)
-    return f"{words}-{encoder.digest[:6]}"
+def _added(names: Sequence[str]) -> dict[str, SavedEncoder]:
+    """Open the users' folders among the names. Each gets a label that tells its weights."""
+    added = {}
+    for name in set(names) - {*BASELINES, *shipped_encoders()}:
+        encoder = load_saved_encoder(name)
+        words = "".join(each if each.isalnum() else "-" for each in Path(name).resolve().name)
+        added[f"{words}-{encoder.digest[:6]}"] = encoder
+    return dict(sorted(added.items()))
 
 
-def _finish(steps: int, job: tuple[str, int, Path]) -> None:
-    name, seed, out = job
-    network, encoder = observation(name)
+def _train(
+    label: str, steps: int, seed: int, device: str, folder: Path, out: Path
+) -> dict[str, Any]:
+    held = folder / _ADDED / label
+    network, encoder = observation(str(held) if held.is_dir() else label)
     agent = train_agent(
-        out, encoder=encoder, network=network, steps=steps, seed=seed, progress=False
+        out, encoder=encoder, network=network, steps=steps, seed=seed, device=device, progress=False
     )
-    result = {"seed": seed, "final_win_rate": evaluate(agent).win_rate, "curve": read_curve(out)}
-    write_record(out / RESULT, "study run", {"result": result})
+    return {"seed": seed, "final_win_rate": evaluate(agent).win_rate, "curve": read_curve(out)}
 
 
 def first_at_goal(curve: Sequence[Point]) -> tuple[float, float]:
@@ -92,32 +99,33 @@ def _write_results(folder: Path, results: dict[str, list[dict[str, Any]]], steps
 def compare_agents(
     out: PathLike,
     names: Sequence[str],
+    workforce: Workforce,
     steps: int = DEFAULT_STEPS,
     seeds: int = 5,
     seed: int = 0,
-    workers: int | None = None,
+    device: str = "cpu",
 ) -> Path:
     """Train on each encoder or baseline named; return the Markdown report's path.
 
     Finished runs in `out` are kept, so a later call may add names or seeds.
     """
-    labelled = {_label(name): name for name in names}
-    numbers, workers = (
-        range(seed, seed + whole_number("seeds", seeds, 1, 100)),
-        worker_count(workers),
-    )
+    added = _added(names)
+    labels = [name for name in dict.fromkeys(names) if name in (*BASELINES, *shipped_encoders())]
+    numbers = range(seed, seed + whole_number("seeds", seeds, 1, 100))
+    runs = list(itertools.product(numbers, [*labels, *added]))
+    jobs = [
+        Job(
+            f"{label}-seed{number}",
+            functools.partial(_train, label, steps, number, device),
+            (f"{_ADDED}/{label}",) if label in added else (),
+        )
+        for number, label in runs
+    ]
     with job_folder(out, "agents study", {"steps": whole_number("steps", steps, 1)}) as folder:
-        runs = {
-            (label, n): folder / "runs" / f"{label}-seed{n}" for n in numbers for label in labelled
-        }
-        left = [
-            (labelled[label], n, path)
-            for (label, n), path in runs.items()
-            if not (path / RESULT).exists()
-        ]
-        run_jobs(functools.partial(_finish, steps), left, len(runs), workers)
-        results: dict[str, list[dict[str, Any]]] = {label: [] for label in labelled}
-        for (label, _), path in runs.items():
-            result = read_record(path / RESULT, "study run")["result"]
-            results[label].append(result | {"curve": [Point(*point) for point in result["curve"]]})
+        for label, encoder in added.items():
+            encoder.write(folder / _ADDED / label)
+        results: dict[str, list[dict[str, Any]]] = {}
+        for (_, label), result in zip(runs, results_of(folder, jobs, workforce), strict=True):
+            curve = [Point(*point) for point in result["curve"]]
+            results.setdefault(label, []).append(result | {"curve": curve})
         return _write_results(folder, results, steps)

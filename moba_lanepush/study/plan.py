@@ -9,6 +9,7 @@ from moba_lanepush.game.checks import whole_number
 DEFAULT_UPDATES = 8_000  # 2.5 epochs of the usual data
 _EPOCHS, _BATCH, _LARGE_DATA_BATCH = 100, 125, 64
 _TEST_SHARDS, _USUAL_SHARDS = 4, 50
+_MOST_FRAMES = 100_000_000
 
 # The paper's training and test MSE (Torres-León et al., 2024, Tables 2 to 4).
 _BASE = (0.012779, 0.010314)
@@ -65,7 +66,7 @@ class Plan:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if whole_number("frames", self.frames, 1) % (2 * SHARD_FRAMES):
+        if whole_number("frames", self.frames, 1, _MOST_FRAMES) % (2 * SHARD_FRAMES):
             raise ValueError(
                 f"frames must be a multiple of {2 * SHARD_FRAMES:,}, not {self.frames}"
             )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +12,29 @@ from moba_lanepush.data.measures import TEST_FRAMES, measure_encoder
 from moba_lanepush.data.shards import MANIFEST, SHARD_FRAMES, load_dataset
 from moba_lanepush.data.writing import write_dataset
 from moba_lanepush.encoder import load_encoder
-from moba_lanepush.game.checks import worker_count
 from moba_lanepush.game.vocabulary import Floats
 from moba_lanepush.models import load_model, train_encoder
-from moba_lanepush.models.machine import choose_device
-from moba_lanepush.storage import PathLike, job_folder, read_record, write_bytes, write_record
+from moba_lanepush.storage import PathLike, job_folder, write_bytes, write_record
 from moba_lanepush.study.baselines import baseline_errors
 from moba_lanepush.study.figures import plot_reconstructions, plot_variants
+from moba_lanepush.study.jobs import Job, Workforce, results_of
 from moba_lanepush.study.plan import Plan, Run
 from moba_lanepush.study.report import markdown_report, summarise
-from moba_lanepush.study.workers import RESULT, run_jobs
 
 
 def _test_frames(folder: Path, plan: Plan) -> Floats:
     return np.asarray(load_dataset(folder / "data", slice(plan.training_shards, None)))
 
 
-def _finish(folder: Path, plan: Plan, device: str, run: Run) -> None:
-    out, data = folder / "runs" / run.name, load_dataset(folder / "data", slice(run.shards))
+def _write_data(folder: Path, plan: Plan, workers: int | None = None) -> None:
+    frames = (plan.training_shards + plan.test_shards) * SHARD_FRAMES
+    write_dataset(folder / "data", frames, seed=plan.seed, workers=workers)
+
+
+def _train(plan: Plan, run: Run, device: str, folder: Path, out: Path) -> dict[str, Any]:
+    if not (folder / "data" / MANIFEST).exists():  # on another machine
+        _write_data(folder, plan, workers=1)
+    data = load_dataset(folder / "data", slice(run.shards))
     encoder = train_encoder(
         out,
         run.attention,
@@ -43,7 +49,7 @@ def _finish(folder: Path, plan: Plan, device: str, run: Run) -> None:
         progress=False,
     )
     test = measure_encoder(encoder, _test_frames(folder, plan))
-    result = {
+    return {
         "training_mse": measure_encoder(encoder, data[:TEST_FRAMES]).mse,
         "test_mse": test.mse,
         "relative_error": test.relative_error,
@@ -51,14 +57,11 @@ def _finish(folder: Path, plan: Plan, device: str, run: Run) -> None:
         "parameters": sum(parameter.numel() for parameter in load_model(encoder).parameters()),
         "seconds": encoder.settings["training"]["seconds"],
     }
-    write_record(out / RESULT, "study run", {"run": run._asdict(), "result": result})
 
 
-def _write_results(folder: Path, plan: Plan) -> Path:
-    runs = folder / "runs"
-    results: dict[Run, Any] = {
-        run: read_record(runs / run.name / RESULT, "study run")["result"] for run in plan.runs()
-    }
+def _write_results(
+    folder: Path, plan: Plan, jobs: Mapping[Run, Job], results: Mapping[Run, Any]
+) -> Path:
     test = _test_frames(folder, plan)
     baselines = baseline_errors(load_dataset(folder / "data", slice(plan.run().shards)), test)
     tables = {
@@ -69,22 +72,22 @@ def _write_results(folder: Path, plan: Plan) -> Path:
     plot_variants(
         folder / "table4.png", [summarise(row, results) for row in plan.variants()], baselines
     )
-    encoders = {row.label: load_encoder(runs / row.runs[0].name) for row in plan.variants()}
+    encoders = {
+        row.label: load_encoder(jobs[row.runs[0]].folder(folder)) for row in plan.variants()
+    }
     plot_reconstructions(folder / "figure7.png", test, encoders)
     write_bytes(folder / "results.md", markdown_report(plan, tables, baselines).encode())
     return folder / "results.md"
 
 
-def run_study(out: PathLike, plan: Plan, workers: int | None = None, device: str = "auto") -> Path:
+def run_study(out: PathLike, plan: Plan, workforce: Workforce, device: str = "auto") -> Path:
     """Run what is not yet finished in `out`, and return the path of the Markdown report."""
-    workers = worker_count(workers)
-    choose_device(device)
+    # The slowest variants come last in the plan: start them first.
+    jobs = {
+        run: Job(run.name, functools.partial(_train, plan, run, device))
+        for run in plan.runs()[::-1]
+    }
     with job_folder(out, "study", dataclasses.asdict(plan)) as folder:
-        if not (folder / "data" / MANIFEST).exists():
-            frames = (plan.training_shards + plan.test_shards) * SHARD_FRAMES
-            write_dataset(folder / "data", frames, seed=plan.seed, workers=workers, progress=True)
-        runs = plan.runs()
-        left = [run for run in runs if not (folder / "runs" / run.name / RESULT).exists()]
-        # The slowest variants come last in the plan: start them first.
-        run_jobs(functools.partial(_finish, folder, plan, device), left[::-1], len(runs), workers)
-        return _write_results(folder, plan)
+        _write_data(folder, plan)
+        results = results_of(folder, list(jobs.values()), workforce)
+        return _write_results(folder, plan, jobs, dict(zip(jobs, results, strict=True)))

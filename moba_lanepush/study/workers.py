@@ -1,23 +1,49 @@
-"""Running a study's jobs on every core."""
+"""Running a study's jobs on this machine's cores."""
 
 import multiprocessing
+import os
 import signal
-from collections.abc import Callable, Sequence
-from typing import Any
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from pathlib import Path
 
 from tqdm import tqdm
 
-RESULT = "result.json"
+from moba_lanepush.game.checks import worker_count
+from moba_lanepush.study.jobs import Job
 
 
-def run_jobs(work: Callable[[Any], None], left: Sequence[Any], total: int, workers: int) -> None:
-    """Do the jobs that are left of `total`, each on one thread of a worker process."""
-    if not left:
-        return
-    # Spawned, because torch hangs in a forked child. Ctrl-C stops them through the parent.
-    context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    with context.Pool(min(workers, len(left)), signal.signal, deaf) as pool:
-        list(tqdm(pool.imap_unordered(work, left), "runs", total, initial=total - len(left)))
-        # Workers that are terminated instead leave their semaphores behind, with a warning.
-        pool.close()
-        pool.join()
+def _exit_with_parent() -> None:
+    multiprocessing.parent_process().join()  # type: ignore[union-attr]
+    os._exit(1)
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it: an orphan would keep its run locked."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker leaks
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+class Cores:
+    """A workforce of processes, one thread each; by default one for each core."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers = worker_count(workers)
+
+    def __call__(self, study: Path, jobs: Sequence[Job]) -> Iterator[None]:
+        others = set(multiprocessing.active_children())
+        context = multiprocessing.get_context("spawn")  # torch hangs in a forked child
+        with ProcessPoolExecutor(min(self.workers, len(jobs)), context, _serve_parent) as pool:
+            try:
+                for run in as_completed([pool.submit(job.finish, study) for job in jobs]):
+                    yield run.result()
+            except BrokenExecutor as error:
+                raise ChildProcessError(
+                    "a worker was killed, perhaps for lack of memory; the same command resumes, "
+                    "and fewer --workers need less"
+                ) from error
+            finally:
+                for worker in set(multiprocessing.active_children()) - others:
+                    worker.kill()

@@ -1,0 +1,53 @@
+"""Running an exported graph on ONNX Runtime."""
+
+import functools
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moba_lanepush.game.vocabulary import Floats
+
+# Frames a run: few enough that a layer's activations stay in the cache.
+CHUNK = 64
+_FATAL = 4
+
+
+class Graph:
+    """An ONNX graph that runs on one thread, starts on first use, and pickles as its bytes."""
+
+    def __init__(self, content: bytes, name: str = "the graph") -> None:
+        self.content, self.name = content, name
+
+    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, str]]:
+        return Graph, (self.content, self.name)
+
+    @functools.cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # a thread pool would not survive a fork
+        options.log_severity_level = _FATAL  # its errors are raised too
+        # A graph may name files for its weights. Ours never do, so there is nowhere to look.
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", os.devnull
+        )
+        try:
+            return onnxruntime.InferenceSession(
+                self.content, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # ONNX Runtime's have no base class of their own
+            raise ValueError(f"{self.name} is not a whole, valid graph: {error}") from error
+
+    def run(self, output: str, batch: NDArray[Any], shape: tuple[int, ...]) -> Floats:
+        """Return an output, of this shape for each of the batch."""
+        if 0 < len(batch) <= CHUNK:
+            whole: Floats = self._session.run([output], {"input": batch})[0]
+            return whole
+        results = np.empty((len(batch), *shape), np.float32)
+        for start in range(0, len(batch), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            results[chunk] = self.run(output, batch[chunk], shape)
+        return results

@@ -1,0 +1,129 @@
+"""Any input is refused or plays; conftest turns Numba's bounds checks on."""
+
+import contextlib
+import dataclasses
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import python
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from moba_lanepush import Kind, Rules, Scenario
+from moba_lanepush.game import kernels, state
+from moba_lanepush.game.presets import PRESETS
+from moba_lanepush.game.vocabulary import BOT_NAMES, GLYPHS
+
+junk = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+marks = st.sampled_from(["", "", "1", "2", "1*", "2*@20", "1@0", "1!", "/1", "1+Bu", "2+K", "+W"])
+tokens = st.builds(str.__add__, st.sampled_from([*GLYPHS, "."]), marks)
+pieces = tokens | st.sampled_from([*' \t\n\r,;"#', "attackers: 2\n"]) | st.text(max_size=2)
+drawings = st.lists(pieces, max_size=8).map(lambda parts: "A1 T2 " + " ".join(parts)) | st.text()
+
+
+def span(low, high):
+    return st.lists(st.integers(low, high), min_size=2, max_size=2).map(sorted)
+
+
+def groups(kinds):
+    fields = {"count": span(0, 2) | span(0, 195), "rows": span(0, 12), "columns": span(0, 14)}
+    fields |= {"levels": span(1, 20), "health": st.floats(0, 1)}
+    group = st.fixed_dictionaries({"kinds": st.sampled_from(kinds)}, optional=fields)
+    return st.lists(group, max_size=2)
+
+
+names = [kind.name.lower() for kind in Kind]
+scenarios = st.fixed_dictionaries({"scatter": span(3, 195)}) | st.fixed_dictionaries(
+    {
+        "attackers": groups(names[7:]).map(
+            lambda more: [{"kinds": "avatar"}, {"kinds": "creep", "keys": 1}, *more]
+        ),
+        "defenders": groups(names[7:]).map(lambda more: [{"kinds": "tower"}, *more]),
+        "clutter": groups(names[1:8]),
+        "opponent_bot": st.sampled_from(BOT_NAMES),
+    }
+)
+rule_names = st.sampled_from([field.name for field in dataclasses.fields(Rules)])
+
+
+def refused_or_plays(**game):
+    envs = None
+    with contextlib.suppress(ValueError, TypeError):
+        envs = gym.make_vec("LanePush-v0", 4, **game)
+    if envs is not None:
+        envs.reset(seed=0)
+        for bot in ("expert", "random", "rush") * 10:
+            frames, rewards, *_ = envs.step(envs.bot_action(bot))
+            assert frames in envs.observation_space
+            assert np.isfinite(rewards).all()
+
+
+@settings(max_examples=300)
+@given(drawings)
+def test_any_board(board):
+    refused_or_plays(board=board)
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(rule_names, st.sampled_from([0, 1, 3, 14, 100, 5000]) | junk, max_size=2))
+def test_any_rules(rules):
+    refused_or_plays(rules=rules, scenario=["scatter", "lane-hard"])
+
+
+@settings(max_examples=200)
+@given(scenarios | st.dictionaries(st.sampled_from(list(vars(PRESETS["lane"]))), junk) | junk)
+def test_any_scenario(scenario):
+    refused_or_plays(scenario=scenario)
+
+
+def test_the_bounds_checks_are_on():
+    with pytest.raises(IndexError):
+        kernels.seed_games(np.zeros(2, state.GAME), np.ones(1, bool), np.ones(2, np.uint64))
+
+
+@pytest.mark.parametrize("side", ["attackers", "defenders"])
+@pytest.mark.parametrize("scenario", PRESETS)
+def test_an_eighth_of_ten_million_random_steps(scenario, side):
+    bots = {"teammate_bot": "expert", "opponent_bot": "random"}
+    mix = [scenario, dataclasses.replace(Scenario.named(scenario), **bots)]
+    envs, endings = gym.make_vec("LanePush-v0", 500, scenario=mix, side=side), 0
+    envs.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(8, size=(2500, 500)):
+        frames, _, terminated, truncated, _ = envs.step(actions)
+        endings += (terminated | truncated).sum()
+    assert frames in envs.observation_space
+    assert endings >= 500 * 12
+
+
+def test_sizes_past_the_limits_are_refused_under_a_memory_cap():
+    printed = python("""
+import resource, gymnasium as gym, moba_lanepush
+from moba_lanepush.wrappers import VectorPixelView
+def make(count=1, **game):
+    return gym.make_vec("LanePush-v0", count, **game)
+pixels, text, mix = make(4096), "A1 " * 10**6, ["lane"] * 10**6
+VectorPixelView(make())
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 10**8,) * 2)
+for attempt in (
+    lambda: make(10**9),
+    lambda: make(num_threads=10**9),
+    lambda: make(board=text),
+    lambda: make(scenario=mix),
+    lambda: make(rules={"tower_damage": 2**40}),
+    lambda: moba_lanepush.generate_frames(10**9),
+    lambda: VectorPixelView(pixels, 256),
+):
+    try:
+        attempt()
+    except ValueError:
+        print("refused")
+""")
+    assert printed.count("refused") == 7

@@ -1,0 +1,102 @@
+"""The package as strangers get it, in new virtual environments outside the checkout.
+
+Each borrows the dependencies that are already installed here, since torch is gigabytes.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from helpers import quiet_ray
+
+pytestmark = pytest.mark.install
+
+ROOT = Path(__file__).parent.parent
+AS_USERS_DO = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}
+EVERYTHING_LOADS_OFFLINE = """
+import importlib.util, runpy, sys
+
+def refuse_network(event, arguments):
+    assert event not in ("socket.connect", "socket.getaddrinfo"), arguments
+sys.addaudithook(refuse_network)
+
+import moba_lanepush
+from moba_lanepush.agents.agent import load_agent, shipped_agents
+from moba_lanepush.encoder import shipped_encoders
+assert all(path.startswith(sys.prefix) for path in moba_lanepush.__path__)
+assert not importlib.util.find_spec("agents") and not importlib.util.find_spec("wrappers")
+frames = moba_lanepush.generate_frames(2)
+encoders = [moba_lanepush.load_encoder(name) for name in shipped_encoders()]
+assert [each.decode(each.encode(frames)).shape for each in encoders] == [frames.shape] * 9
+assert [len(load_agent(name).act(frames)) for name in shipped_agents()] == [2] * 4
+golden = runpy.run_path(sys.argv[1])
+assert all(golden["digest"](*game) == pinned for game, pinned in golden["GOLDEN"].items())
+"""
+
+
+def run(*command, cwd, **variables):
+    done = subprocess.run(
+        command, cwd=cwd, env=AS_USERS_DO | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def installed(route, folder, extras=""):
+    """Install a copy of the checkout; return the environment's programs and its packages."""
+    ignored = shutil.ignore_patterns(".*", "build", "runs", "*.egg-info", "__pycache__")
+    source, programs = shutil.copytree(ROOT, folder / "source", ignore=ignored), folder / "env/bin"
+    shutil.copy(ROOT / ".gitignore", source)
+    run(sys.executable, "-m", "venv", "env", cwd=folder)
+    (packages,) = folder.glob("env/lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    if route == "wheel":
+        run(programs / "pip", "wheel", "--no-deps", source, cwd=folder)
+        (wanted,) = map(str, folder.glob("*.whl"))
+    else:
+        author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+        for step in (("init",), ("add", "."), (*author, "commit", "-m", "Copy")):
+            run("git", *step, cwd=source)
+        wanted = f"git+{source.as_uri()}"
+    run(programs / "pip", "install", "--no-deps", "--ignore-installed", wanted, cwd=folder)
+    run(programs / "pip", "install", wanted + extras, cwd=folder)
+    shutil.rmtree(source)
+    return programs, packages
+
+
+def make_read_only(package):
+    for cache in list(package.rglob("__pycache__")):
+        shutil.rmtree(cache)
+        cache.touch()  # a file in its place stops root too
+    for path in (package, *package.rglob("*")):
+        path.chmod(0o555)
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_an_install_runs_read_only_and_beside_the_users_own_modules(route, tmp_path):
+    programs, packages = installed(route, tmp_path)
+    make_read_only(packages / "moba_lanepush")
+    before, home = set(packages.rglob("*")), {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    golden = ROOT / "tests/test_golden.py"
+    run(programs / "python", "-c", EVERYTHING_LOADS_OFFLINE, golden, cwd=tmp_path, **home)
+    (work := tmp_path / "mes données").mkdir()
+    (work / "agents").mkdir()
+    for own in ("agents/__init__.py", "wrappers.py"):
+        (work / own).write_text("raise SystemExit('not ours')")
+    demo = (programs / "lanepush", "demo", "--steps", "8192")
+    assert "After training" in run(*demo, cwd=work, PYTHONPATH=str(work), **home)
+    assert (work / "runs/demo/agent.gif").read_bytes().startswith(b"GIF")
+    assert set(packages.rglob("*")) == before
+
+
+def test_rllib_trains_with_our_lowest_gymnasium(tmp_path):
+    programs, _ = installed("wheel", tmp_path, "[rllib]")
+    version = "import gymnasium; print(gymnasium.__version__)"
+    assert run(programs / "python", "-c", version, cwd=tmp_path).strip() == "1.2.2"
+    example = ROOT / "examples/rllib_ppo.py"
+    printed = run(programs / "python", example, "2", cwd=tmp_path, **quiet_ray(tmp_path))
+    assert printed.count("mean return") == 2

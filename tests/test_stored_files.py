@@ -1,0 +1,105 @@
+"""What users have stored opens, and what is damaged does not. Never rewrite a fixture."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from moba_lanepush import load_dataset, load_encoder
+from moba_lanepush.agents import load_agent
+from moba_lanepush.models import load_model
+from moba_lanepush.storage import checksum, read_record, write_record
+
+STORED = Path(__file__).parent / "fixtures" / "v1"
+FRAMES = np.load(STORED / "dataset/shard-00000.npz")["frames"].transpose(0, 2, 3, 1)
+OPEN = {
+    "dataset": lambda folder: load_dataset(folder)[:],
+    "encoder": lambda folder: load_encoder(folder).encode(FRAMES),
+    "agent": lambda folder: load_agent(folder).act(FRAMES, greedy=True),
+}
+RECORDS = ["dataset/manifest.json", "encoder/encoder.json", "agent/agent.json"]
+CONTENTS = [
+    "dataset/shard-00000.npz",
+    *(f"encoder/{name}" for name in ("encoder.onnx", "decoder.onnx", "weights.safetensors")),
+    "agent/policy.safetensors",
+    "agent/encoder/encoder.onnx",
+]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+def open_owner(stored, name):
+    kind = name.partition("/")[0]
+    return OPEN[kind](stored / kind)
+
+
+def test_version_1_opens_and_means_what_it_did():
+    expected = json.loads((STORED / "expected.json").read_text())
+    np.testing.assert_array_equal(open_owner(STORED, "dataset"), FRAMES)
+    np.testing.assert_array_equal(open_owner(STORED, "agent"), expected["actions"])
+    encoder, model = load_encoder(STORED / "encoder"), load_model(STORED / "encoder")
+    with torch.no_grad():
+        from_weights = model.encode(torch.from_numpy(FRAMES).movedim(-1, 1))
+    for embeddings in (encoder.encode(FRAMES), from_weights):
+        np.testing.assert_allclose(embeddings, expected["embeddings"], atol=1e-4)
+    decoded = encoder.decode(expected["embeddings"])
+    np.testing.assert_allclose(decoded[:, 3, 4], expected["decoded_centres"], atol=1e-4)
+    env = gym.make("LanePush-v0", board=(STORED / "board.txt").read_text())
+    assert checksum(env.reset()[0].tobytes()) == expected["board_frame_sha256"]
+
+
+@pytest.mark.parametrize("name", RECORDS + CONTENTS)
+@pytest.mark.parametrize("damage", ["truncated", "altered", "missing", "linked"])
+def test_damage_is_refused_by_name_and_cause(stored, name, damage):
+    path = stored / name
+    content = path.read_bytes()
+    path.unlink()
+    if damage == "truncated":
+        path.write_bytes(content[: len(content) // 2])
+    elif damage == "altered":
+        path.write_bytes(content[::-1].replace(b"1", b"2", 1)[::-1])
+    elif damage == "linked":
+        path.symlink_to(STORED / name)
+    cause = {"missing": "is missing", "linked": "leads outside"}.get(damage, "is damaged")
+    with pytest.raises((ValueError, FileNotFoundError), match=re.escape(f"{path.name} {cause}")):
+        open_owner(stored, name)
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_record_may_be_reindented_but_not_newer(stored, name):
+    record = json.loads((stored / name).read_text())
+    (stored / name).write_text(json.dumps(record, indent=4), newline="\r\n")
+    np.testing.assert_array_equal(open_owner(stored, name), open_owner(STORED, name))
+    (stored / name).write_text(json.dumps(record | {"format_version": 99}))
+    with pytest.raises(ValueError, match=r"\.json has format version 99.*upgrade"):
+        open_owner(stored, name)
+
+
+def test_a_manifest_cannot_name_a_file_elsewhere(stored):
+    manifest = read_record(path := stored / "dataset/manifest.json", "dataset")
+    (stored / "dataset/shard-00000.npz").rename(stored / "outside.npz")
+    for name in ("../outside.npz", str(stored / "outside.npz")):
+        manifest["shards"][0]["file"] = name
+        write_record(path, "dataset", manifest)
+        with pytest.raises(ValueError, match="leads outside"):
+            open_owner(stored, "dataset")
+
+
+def test_a_graph_cannot_take_its_weights_from_another_file(stored, monkeypatch):
+    monkeypatch.chdir(stored)
+    onnx.save(onnx.load("encoder/encoder.onnx"), "split.onnx", save_as_external_data=True)
+    settings = read_record(stored / "encoder/encoder.json", "encoder")
+    graph = Path("split.onnx").replace("encoder/encoder.onnx")
+    settings["checksums"]["encoder.onnx"] = checksum(graph.read_bytes())
+    write_record(stored / "encoder/encoder.json", "encoder", settings)
+    with pytest.raises(ValueError, match=r"encoder\.onnx is not a whole, valid graph"):
+        open_owner(stored, "encoder")
