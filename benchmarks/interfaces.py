@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable
 
 import gymnasium as gym
 import torch
@@ -22,7 +23,8 @@ from timing import Contestant, Goal, Race, Section, on_cores, repeating, table
 
 from moba_lanepush import generate_frames, load_encoder
 from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_encoders, shipped_frame_encoders
-from moba_lanepush.models import load_model
+from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.models import ConvA2E, load_model
 from moba_lanepush.wrappers import PixelView, VectorPixelView
 
 BATCHES, PLAYS = (1, 16, 1024, 16_384), ("random", "expert")
@@ -88,13 +90,13 @@ def embedded() -> Section:
     )
 
 
-def _encoding(encode, count: int) -> Contestant:
+def _encoding(encode: Callable[[Floats], Floats], count: int) -> Contestant:
     frames = generate_frames(count)
     return repeating(lambda: len(encode(frames)))
 
 
 @torch.inference_mode()
-def _eagerly(model, frames):
+def _eagerly(model: ConvA2E, frames: Floats) -> Floats:
     return model.encode(torch.from_numpy(frames).movedim(-1, 1)).numpy()
 
 

@@ -43,7 +43,7 @@ print((peaks[1] - peaks[0]) / 16_384, peaks[2] - peaks[1])
 """
 
 
-def _run(*command, **variables) -> tuple[float, str]:
+def _run(*command: str | Path, **variables: str) -> tuple[float, str]:
     """Return a program's seconds and the last line that it printed."""
     start = time.perf_counter()
     done = subprocess.run(

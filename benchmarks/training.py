@@ -2,7 +2,9 @@
 
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import gymnasium as gym
@@ -57,11 +59,11 @@ def agents() -> Section:
     )
 
 
-def _share_waiting(out: Path, **settings) -> float:
+def _share_waiting(out: Path, **settings: Any) -> float:
     """Return the percentage of `train_encoder`'s updates that passes in fetching batches."""
     batches, asked, given = training.batches, [], []
 
-    def timed(*arguments):
+    def timed(*arguments: Any) -> Iterator[Any]:
         feed = batches(*arguments)
         while True:
             asked.append(time.perf_counter())

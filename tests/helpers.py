@@ -54,17 +54,6 @@ def wait_for(condition, seconds=120):
     return answer
 
 
-def quiet_ray(home):
-    """Return the variables under which Ray contacts no address but 127.0.0.1."""
-    (home / "ray_bootstrap_config.yaml").write_text("{}")  # without it, Ray asks every cloud
-    return {
-        "HOME": str(home),
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "",  # or it reports that reporting is off
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps to the loopback address, on Linux too
-    }
-
-
 def python(code, **options):
     """Run a program in a new interpreter, and return what it printed."""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)

@@ -12,9 +12,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import quiet_ray, wait_for
+from helpers import wait_for
 
 from moba_lanepush import load_encoder
+from moba_lanepush.study.cluster import quiet_variables
 
 NODES = """
 import sys
@@ -40,7 +41,7 @@ main()
 def cluster():
     with tempfile.TemporaryDirectory() as name:  # pytest's paths are too long for Ray's sockets
         home = Path(name).resolve()
-        env, pipe = os.environ | quiet_ray(home), subprocess.PIPE
+        env, pipe = os.environ | quiet_variables(home), subprocess.PIPE
         with subprocess.Popen(
             [sys.executable, "-c", NODES],
             cwd=home,

@@ -11,7 +11,6 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from helpers import quiet_ray
 
 pytestmark = pytest.mark.install
 
@@ -98,5 +97,5 @@ def test_rllib_trains_with_our_lowest_gymnasium(tmp_path):
     version = "import gymnasium; print(gymnasium.__version__)"
     assert run(programs / "python", "-c", version, cwd=tmp_path).strip() == "1.2.2"
     example = ROOT / "examples/rllib_ppo.py"
-    printed = run(programs / "python", example, "2", cwd=tmp_path, **quiet_ray(tmp_path))
+    printed = run(programs / "python", example, "2", cwd=tmp_path)
     assert printed.count("mean return") == 2

@@ -18,6 +18,18 @@ from moba_lanepush.study.jobs import Job
 Files: TypeAlias = Mapping[str, bytes]
 
 _RETRIES, _CONNECT_SECONDS = 3, 5
+_LEAVES_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # Linux heeds it too
+
+
+def quiet_variables(home: Path) -> dict[str, str]:
+    """Return the environment in which Ray's nodes contact only 127.0.0.1, given a scratch home."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")  # without it, Ray asks every cloud
+    return {
+        "HOME": str(home),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # or it reports that reporting is off
+        _LEAVES_LOOPBACK: "0",
+    }
 
 
 def _pack(folder: Path) -> Files:
@@ -76,7 +88,7 @@ class Cluster:
     def _connect(self) -> Any:
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
         if self._is_local:  # or Ray finds this machine's address by a route to a public server
-            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+            os.environ.setdefault(_LEAVES_LOOPBACK, "0")
         import ray
 
         try:
