@@ -33,6 +33,8 @@ class Cores:
         self.workers = worker_count(workers)
 
     def __call__(self, study: Path, jobs: Sequence[Job]) -> Iterator[None]:
+        # Workers inherit this. NumPy's BLAS reads it before they run any code of ours.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
         others = set(multiprocessing.active_children())
         context = multiprocessing.get_context("spawn")  # torch hangs in a forked child
         with ProcessPoolExecutor(min(self.workers, len(jobs)), context, _serve_parent) as pool:
