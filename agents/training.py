@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import Logger
 from tqdm import tqdm
 
 from moba_lanepush.agents.agent import AGENT_SETTINGS, Agent, describe_observations, load_agent
 from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve, write_curve
+from moba_lanepush.agents.events import EventWriter
 from moba_lanepush.agents.imitation import imitate_expert
 from moba_lanepush.agents.ppo import build_ppo, tuned_for
 from moba_lanepush.agents.sb3_env import make_sb3_env
@@ -79,8 +80,8 @@ def _learn(
             saved = time.monotonic()
 
     recorder = CurveRecorder(points, between_rollouts)
-    model.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
-    with bar, contextlib.closing(model.logger), _seeded_numpy(env_seed):
+    model.set_logger(Logger(None, [EventWriter(folder / "tensorboard")]))
+    with bar, _seeded_numpy(env_seed):
         try:
             model.learn(steps - model.num_timesteps, recorder, reset_num_timesteps=False)
         except (RuntimeError, ValueError):  # how torch refuses to draw from NaN

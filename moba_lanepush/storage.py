@@ -23,19 +23,27 @@ _PACKAGE = Path(__file__).parent
 
 
 @contextlib.contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Name the file in the system's errors that name none, such as that of a full disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = str(path)
+        raise
+
+
+@contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path that replaces `path` only if the block succeeds."""
     draft = path.with_name(f"{_DRAFT}{secrets.token_hex(4)}-{path.name}")
     try:
-        yield draft
-        if draft.is_file():
-            with draft.open("ab") as file:
-                os.fsync(file.fileno())  # or a power cut could leave the new name empty
+        with blaming(path):
+            yield draft
+            if draft.is_file():
+                with draft.open("ab") as file:
+                    os.fsync(file.fileno())  # or a power cut could leave the new name empty
         draft.replace(path)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            error.filename = str(path)
-        raise
     finally:
         discard(draft)
 

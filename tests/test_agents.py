@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from moba_lanepush import load_encoder
@@ -29,7 +30,9 @@ def test_ppo_learns_the_lane_from_embeddings(tmp_path):
     agent = train_agent(tmp_path, "lane-easy", steps=300_000, progress=False)
     assert evaluate(agent, episodes=200).win_rate > 0.5
     assert {"model.zip", "curve.png", "curve.csv"} < {path.name for path in tmp_path.iterdir()}
-    assert list((tmp_path / "tensorboard").glob("events.*"))
+    wins = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("rollout/success_rate")
+    assert wins[-1].step > 299_000
+    assert wins[-1].value > 0.5
 
 
 @pytest.mark.parametrize(

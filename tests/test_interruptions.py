@@ -43,7 +43,8 @@ def run(command, log, largest_file):
     os.dup2(log.fileno(), 2)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
-    agent_training.CHECKPOINT_SECONDS = encoder_training.CHECKPOINT_SECONDS = 0
+    if largest_file == resource.RLIM_INFINITY:  # else let the logs meet the limit first
+        agent_training.CHECKPOINT_SECONDS = encoder_training.CHECKPOINT_SECONDS = 0
     sys.argv = ["lanepush", *command.split()]
     main()
 
@@ -88,7 +89,7 @@ def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, f
             send(process.pid, stop)
         assert process.exitcode in (-signal.SIGKILL, 128 + signal.SIGINT), process.said
         check()
-    with running(f"{command} --out out", largest_file=100_000) as process:
+    with running(f"{command} --out out", largest_file=2_000) as process:
         pass
     assert process.exitcode == 1
     assert "File too large: 'out/" in process.said.splitlines()[-1]
@@ -96,6 +97,16 @@ def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, f
     assert not lanepush(f"{command} --out out").startswith("error")
     assert opened(out) == opened(Path("whole"))
     assert not [*out.rglob(".draft-*"), *out.rglob(CHECKPOINT)]
+
+
+def test_half_a_video_is_not_kept(lanepush):
+    lanepush("watch --episodes 1 --out whole.gif")
+    with running(
+        "watch --episodes 1 --out cut.gif", Path("whole.gif").stat().st_size - 99
+    ) as process:
+        pass
+    assert "could not write cut.gif" in process.said
+    assert [path.name for path in Path().iterdir()] == ["whole.gif"]
 
 
 def test_a_second_command_leaves_a_busy_folder_alone(lanepush):

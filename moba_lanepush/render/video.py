@@ -1,8 +1,10 @@
 """Writing pictures as a GIF or an MP4."""
 
-from collections.abc import Iterable
+import contextlib
+import itertools
+import subprocess
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import imageio_ffmpeg
 
@@ -11,27 +13,24 @@ from moba_lanepush.storage import PathLike, creating
 
 # A palette for each picture lets ffmpeg stream, so memory does not grow with the video.
 _PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none"
-_FORMATS: dict[str, dict[str, Any]] = {
-    ".gif": {"codec": "gif", "pix_fmt_out": "pal8", "output_params": ["-vf", _PALETTE]},
-    ".mp4": {"quality": 7},
-}
+_FORMATS = {".gif": f"-vf {_PALETTE}", ".mp4": "-vcodec libx264 -pix_fmt yuv420p -crf 15"}
 
 
-def write_video(path: PathLike, pictures: Iterable[Picture], fps: float) -> None:
+def write_video(path: PathLike, pictures: Iterator[Picture], fps: float) -> None:
     """Write a new file, in the format that its name ends with."""
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
         raise ValueError(f"cannot write {path}: its name must end in {' or '.join(_FORMATS)}")
     with creating(path) as draft:
-        writer = None
-        try:
-            for picture in pictures:
-                if writer is None:
-                    size = (picture.shape[1], picture.shape[0])
-                    options = {"fps": fps, "ffmpeg_log_level": "error", **_FORMATS[suffix]}
-                    writer = imageio_ffmpeg.write_frames(draft, size, **options)
-                    writer.send(None)
-                writer.send(picture)
-        finally:
-            if writer is not None:
-                writer.close()
+        first = next(pictures)
+        source = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{first.shape[0]} -r {fps} -i -"
+        options = f"-v error -xerror {source} {_FORMATS[suffix]}".split()
+        # imageio's own writer ignores a failure at the end, and would pass half a file for whole.
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), *options, str(draft)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
+            assert ffmpeg.stdin is not None
+            with contextlib.suppress(BrokenPipeError):
+                ffmpeg.stdin.writelines(each.data for each in itertools.chain([first], pictures))
+            complaint = ffmpeg.communicate()[1].decode(errors="replace")
+        if ffmpeg.returncode or complaint:
+            raise OSError(f"ffmpeg could not write {path} (status {ffmpeg.returncode}) {complaint}")
