@@ -52,7 +52,7 @@ def demo(
     out = out or _unused_folder()
     require_unused(out)
     encoder = _train_small_encoder(out, seed, min(steps / _STEPS, 1)) if from_scratch else None
-    print("Training PPO on 48-number embeddings. The first run also compiles the game.", flush=True)
+    print("Training PPO on 48-number embeddings.", flush=True)
 
     def report(agent: Agent, moment: str = "Before") -> None:
         print(f"{moment} training: {evaluate(agent, episodes=_GAMES)}", flush=True)
