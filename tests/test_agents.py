@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 from stable_baselines3 import PPO
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from stable_baselines3.common.policies import ActorCriticPolicy
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from moba_lanepush import load_encoder
 from moba_lanepush.agents import (

@@ -46,7 +46,10 @@ def seed_list(seed: Any, count: int) -> list[int | None]:
 
 def outcome_infos(outcomes: Integers, present: Flags, side: Side) -> dict[str, Any]:
     """Return the infos of the slots that are present, in Gymnasium's vector form."""
-    outcomes = outcomes * present
+    return _infos(outcomes * present, present, side)
+
+
+def _infos(outcomes: Integers, present: Flags, side: Side) -> dict[str, Any]:
     return {
         "is_success": outcomes == WINNING_OUTCOMES[side].value,
         "_is_success": present.copy(),
@@ -107,6 +110,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._limit = tick_limit("max_episode_steps", max_episode_steps)
         self._ended = np.zeros(self.num_envs, np.bool_)
+        self._every_slot = np.ones(self.num_envs, np.bool_)
         self._started = False
 
     def reset(
@@ -114,7 +118,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
     ) -> tuple[Floats, dict[str, Any]]:
         """Start every game, or those of `options["reset_mask"]`; slot i takes `seed + i`."""
         seeds = seed_list(seed, self.num_envs)
-        chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        chosen = np.array((options or {}).get("reset_mask", self._every_slot))
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, not {chosen!r}")
         if not chosen.all():
@@ -150,7 +154,7 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
             finals = final_infos(frames, outcome_infos(outcomes, ended, self.side), ended)
             batch.restart(ended, step)
         self._show()
-        infos = finals | outcome_infos(outcomes, np.ones(self.num_envs, np.bool_), self.side)
+        infos = finals | _infos(outcomes, self._every_slot, self.side)
         return frames, step.rewards[:, 0], terminated, truncated, infos
 
     def _started_batch(self) -> GameBatch:

@@ -19,7 +19,7 @@ from moba_lanepush.game.cells import (
     within,
 )
 from moba_lanepush.game.chance import peek_fraction
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined, kernel
 from moba_lanepush.game.routes import approach, step_into
 from moba_lanepush.game.rules import RulesRecord
 from moba_lanepush.game.sight import enemy_structures, foes_seen, units_seen, view
@@ -54,7 +54,7 @@ _WARINESS = 3  # how far a retreating expert keeps from a stronger foe's range
 _WOUNDED = 0.5
 
 
-@kernel
+@inlined
 def _items_seen(game: Game, unit: Unit, kind: Kind) -> Cells:
     return (cells_of(game, kind) & view(unit)) - units_seen(game, unit)
 
@@ -81,7 +81,7 @@ def _push(game: Game, rules: RulesRecord, unit: Unit, quarry: Cells, shunned: Ce
     return Action.WAIT if target == NOWHERE else approach(game, unit, target, radius, shunned)
 
 
-@kernel
+@inlined
 def _creep(game: Game, rules: RulesRecord, unit: Unit) -> Action:
     foes = foes_seen(game, unit)
     engaged = meet(foes | enemy_structures(game, unit), reach(rules, unit))
@@ -90,7 +90,7 @@ def _creep(game: Game, rules: RulesRecord, unit: Unit) -> Action:
     return _push(game, rules, unit, foes & within(unit.cell, _CREEP_TEMPER), NO_CELLS)
 
 
-@kernel
+@inlined
 def _leaves_key_to_learner(game: Game, unit: Unit) -> bool:
     if unit.seated:
         return False
@@ -116,7 +116,7 @@ def _tower_fire(game: Game, rules: RulesRecord, unit: Unit, creeps: Cells) -> Ce
     return fire
 
 
-@kernel
+@inlined
 def _fetch(game: Game, unit: Unit, items: Cells, shunned: Cells) -> Action:
     if is_empty(items):
         return Action.WAIT
@@ -241,7 +241,7 @@ def avatar_action(game: Game, rules: RulesRecord, unit: Unit, bot: int) -> int:
     return Action.WAIT.value
 
 
-@kernel
+@inlined
 def scripted_action(game: Game, rules: RulesRecord, unit: Unit) -> int:
     """Return the action of a unit that nobody outside controls."""
     if is_avatar(unit.kind):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from moba_lanepush.game.cells import Cells, column_of, is_empty, pop, row_of, whole_map
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined, kernel
 from moba_lanepush.game.sight import units_seen, view
 from moba_lanepush.game.state import Game, Unit, cells_of, occupied, unit_at
 from moba_lanepush.game.vocabulary import (
@@ -21,12 +21,12 @@ from moba_lanepush.game.vocabulary import (
 )
 
 
-@kernel
+@inlined
 def _write(channels: Any, channel: Channel, value: int) -> None:
     channels[channel.value] = value / CHANNEL_SCALES[channel.value]
 
 
-@kernel
+@inlined
 def _paint(game: Game, area: Cells, units: Cells, top: int, left: int, picture: Any) -> None:
     """Write the area's ground and these units on a zeroed picture with this corner."""
     ground = area - cells_of(game, Kind.VOID) - units
@@ -46,7 +46,7 @@ def _paint(game: Game, area: Cells, units: Cells, top: int, left: int, picture: 
         _write(channels, Channel.ALLIANCE, unit.team)
 
 
-@kernel
+@inlined
 def clear(picture: Any) -> None:
     values = picture.flat
     for index in range(picture.size):

@@ -9,12 +9,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.typing.templates import infer_global
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing and never divide by zero, so they need no reference counts or checks.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": False}
 INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
 
 _SOURCES_DIGEST = hashlib.sha256(
@@ -43,14 +44,22 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileNotice())
 
 
+def _inner(function: _Function, options: dict[str, Any]) -> _Function:
+    # Python still calls the plain function. `register_jitable` does the same, but compiles it
+    # again for each set of options that its callers have.
+    vars(function)["compiled"] = compiled = numba.njit(**options)(function)  # keeps it alive
+    infer_global(function, numba.types.Dispatcher(compiled))
+    return function
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function that only other kernels call."""
-    return cast(_Function, numba.extending.register_jitable(**_INNER_OPTIONS)(function))
+    return _inner(function, _INNER_OPTIONS)
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a small kernel into each caller. Doing so to all would double the time to compile."""
-    return cast(_Function, numba.extending.register_jitable(**INLINED_OPTIONS)(function))
+    """Compile a small kernel into each caller. Doing so to all would take longer to compile."""
+    return _inner(function, INLINED_OPTIONS)
 
 
 def cached(compiled: Any) -> Any:

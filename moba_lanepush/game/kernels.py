@@ -10,7 +10,7 @@ from moba_lanepush.game.bots import avatar_action
 from moba_lanepush.game.chance import scramble
 from moba_lanepush.game.frames import clear, write_frame, write_map
 from moba_lanepush.game.generator import annotate, draw_layout, try_map
-from moba_lanepush.game.jit import entry_kernel, kernel
+from moba_lanepush.game.jit import entry_kernel, inlined, kernel
 from moba_lanepush.game.rewards import collect_reward, outcome_for, progress
 from moba_lanepush.game.rules import RulesRecord
 from moba_lanepush.game.state import NOBODY, Game, is_avatar
@@ -18,7 +18,7 @@ from moba_lanepush.game.tick import tick
 from moba_lanepush.game.vocabulary import ACTION_COUNT, Action, Outcome
 
 
-@kernel
+@inlined
 def _is_playing(game: Game, seat: int) -> bool:
     return bool(game.seats[seat] != NOBODY and game.units[game.seats[seat]].health > 0)
 

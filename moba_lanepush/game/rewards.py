@@ -8,7 +8,7 @@ The bold reward is the shaped one without the penalty for a loss.
 
 from moba_lanepush.game.actions import full_health, key_carriers
 from moba_lanepush.game.cells import Cells, column_of, is_empty, meet, nearest, pop, row_of
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined, kernel
 from moba_lanepush.game.rules import RulesRecord
 from moba_lanepush.game.state import (
     Game,
@@ -28,7 +28,7 @@ _ATTRITION, _UPKEEP = 1.0, 0.5  # the defenders'
 MAX_PROGRESS = _FETCH + _KEY + _ADVANCE + _SIEGE
 
 
-@kernel
+@inlined
 def outcome_for(game: Game, unit: Unit) -> int:
     """Return the game's outcome, or `AGENT_DIED` if the game goes on without this avatar."""
     if game.outcome == Outcome.UNDECIDED and unit.health == 0:
@@ -36,7 +36,7 @@ def outcome_for(game: Game, unit: Unit) -> int:
     return int(game.outcome)
 
 
-@kernel
+@inlined
 def _wounds(rules: RulesRecord, unit: Unit) -> float:
     return float(1 - unit.health / full_health(rules, unit))
 
@@ -51,7 +51,7 @@ def _attackers_wounds(game: Game, rules: RulesRecord) -> float:
     return wounds / count
 
 
-@kernel
+@inlined
 def _nearness(unit: Unit, cells: Cells, near_enough: int) -> float:
     if is_empty(cells):
         return 0.0

@@ -13,13 +13,13 @@ from moba_lanepush.game.cells import (
     whole_map,
     within,
 )
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined, kernel
 from moba_lanepush.game.sight import units_seen
 from moba_lanepush.game.state import Game, Unit, cells_of, structures, team_cells, walls
 from moba_lanepush.game.vocabulary import NEUTRAL, Action, Kind
 
 
-@kernel
+@inlined
 def _straightest(unit: Unit, steps: Cells, landmark: int) -> Action:
     """Of equally short first steps, take the one that ends nearest the landmark."""
     best, least = unit.cell, 1 << 30
@@ -33,7 +33,7 @@ def _straightest(unit: Unit, steps: Cells, landmark: int) -> Action:
     return Action.LEFT if best < unit.cell else Action.RIGHT
 
 
-@kernel
+@inlined
 def _first_steps(unit: Unit, goal: Cells, passable: Cells) -> Cells:
     beside = (spread(only(unit.cell)) - only(unit.cell)) & passable
     return flood(goal & passable, passable, beside) & beside
@@ -56,7 +56,7 @@ def step_into(game: Game, unit: Unit, goal: Cells, landmark: int, shunned: Cells
     return _straightest(unit, steps, landmark)
 
 
-@kernel
+@inlined
 def approach(game: Game, unit: Unit, target: int, radius: int, shunned: Cells) -> Action:
     """Walk until the target is within `radius`, then wait."""
     goal = within(target, radius)

@@ -13,7 +13,7 @@ from moba_lanepush.game.cells import (
     within,
 )
 from moba_lanepush.game.chance import draw_between, draw_fraction
-from moba_lanepush.game.jit import kernel
+from moba_lanepush.game.jit import inlined, kernel
 from moba_lanepush.game.rules import RulesRecord
 from moba_lanepush.game.state import (
     Game,
@@ -60,7 +60,7 @@ def _choose(game: Game, rules: RulesRecord) -> None:
             unit.action = Action.WAIT
 
 
-@kernel
+@inlined
 def _key_multiplier(game: Game, rules: RulesRecord, unit: Unit) -> float:
     holders = key_carriers(game, avatars(game) & team_cells(game, unit.team))
     if is_empty(holders):
@@ -70,7 +70,7 @@ def _key_multiplier(game: Game, rules: RulesRecord, unit: Unit) -> float:
     )
 
 
-@kernel
+@inlined
 def _strike(game: Game, rules: RulesRecord) -> None:
     for index in range(game.unit_count):
         unit = game.units[index]
@@ -90,7 +90,7 @@ def _strike(game: Game, rules: RulesRecord) -> None:
             game.wall_health[unit.target] = max(game.wall_health[unit.target] - damage, 0)
 
 
-@kernel
+@inlined
 def _draw_turn_order(game: Game) -> int:
     """Shuffle the units that may compete for a cell or a key; return how many there are."""
     turns = 0
@@ -104,7 +104,7 @@ def _draw_turn_order(game: Game) -> int:
     return turns
 
 
-@kernel
+@inlined
 def _use(game: Game, rules: RulesRecord, turns: int) -> None:
     # Settled first, so that an avatar beaten to a key does not heal the creep instead.
     for turn in range(turns):
@@ -117,7 +117,7 @@ def _use(game: Game, rules: RulesRecord, turns: int) -> None:
             unit_at(game, unit.target).has_key, unit.has_key = False, True
 
 
-@kernel
+@inlined
 def _land(game: Game, rules: RulesRecord) -> None:
     for index in range(game.unit_count):
         unit = game.units[index]
@@ -141,7 +141,7 @@ def _drop_key(game: Game, unit: Unit) -> None:
     unit.has_key = False
 
 
-@kernel
+@inlined
 def _move(game: Game, rules: RulesRecord, turns: int) -> None:
     blocked = walls(game)  # a wall that falls in this tick still stops this tick's moves
     for turn in range(turns):
@@ -159,7 +159,7 @@ def _move(game: Game, rules: RulesRecord, turns: int) -> None:
                 _collect(game, rules, unit)
 
 
-@kernel
+@inlined
 def _collect(game: Game, rules: RulesRecord, unit: Unit) -> None:
     item = game.ground[unit.cell]
     if item == Kind.MEDICINE:
@@ -175,7 +175,7 @@ def _collect(game: Game, rules: RulesRecord, unit: Unit) -> None:
     set_ground(game, unit.cell, Kind.VOID.value)
 
 
-@kernel
+@inlined
 def _judge(game: Game) -> None:
     if not meet(avatars(game), team_cells(game, game.attacking_team)):
         game.outcome = Outcome.ATTACKERS_DEAD
