@@ -102,6 +102,7 @@ def test_agents_learn_alike_on_a_cluster_that_loses_a_worker(cluster, tmp_path):
         ]
 
     assert outcome("there") == outcome("here")
+    assert (tmp_path / "there/curves.png").exists()
 
 
 def test_the_papers_tables_are_the_same_from_a_cluster(cluster, tmp_path):
@@ -115,6 +116,10 @@ def test_the_papers_tables_are_the_same_from_a_cluster(cluster, tmp_path):
     assert f"{row[0]['test_mse'][0]:.6f}" in report
     assert "0.010314" in report
     assert {"figure7.png", "table4.png"} < {path.name for path in (tmp_path / "there").iterdir()}
+    (result,) = tmp_path.glob("here/runs/*/result.json")
+    finished = result.stat().st_mtime_ns
+    assert report in finish(start(f"{command} --out here", tmp_path))
+    assert result.stat().st_mtime_ns == finished
 
 
 def test_a_cluster_without_gpus_says_so(cluster, tmp_path):

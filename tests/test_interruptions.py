@@ -94,6 +94,8 @@ def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, f
     assert process.exitcode == 1
     assert "File too large: 'out/" in process.said.splitlines()[-1]
     check()
+    other = "--steps 7" if "--steps" in command else "--seed 7"
+    assert "now 7" in lanepush(f"{command} --out out {other}")
     assert not lanepush(f"{command} --out out").startswith("error")
     assert opened(out) == opened(Path("whole"))
     assert not [*out.rglob(".draft-*"), *out.rglob(CHECKPOINT)]
