@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from moba_lanepush.game.frames import as_frames
 from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
@@ -32,12 +32,16 @@ SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
 ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
 
 
+def _require_finite(what: str, array: NDArray[Any]) -> None:
+    if not np.isfinite(array).all():
+        raise ValueError(f"the {what} hold NaN or infinity")
+
+
 def checked_frames(frames: ArrayLike) -> Floats:
     """Return frames as float32, refusing values that no network here was trained on."""
     array = as_frames(frames)
     if array.size and not 0 <= array.min() <= array.max() <= 1:
-        if not np.isfinite(array).all():
-            raise ValueError("the frames hold NaN or infinity")
+        _require_finite("frames", array)
         raise ValueError(
             f"a frame's values lie in [0, 1], but these run from {array.min():g} to "
             f"{array.max():g}; pass frames as the environment emits them, unscaled"
@@ -151,8 +155,7 @@ class SavedEncoder(Encoder):
                 f"expected embeddings of shape ({self.size},) or (N, {self.size}), "
                 f"not {array.shape}"
             )
-        if not np.isfinite(array).all():
-            raise ValueError("the embeddings hold NaN or infinity")
+        _require_finite("embeddings", array)
         batch = array.reshape(-1, self.size)
         frames = self._decoder.run("snapped" if snap else "mean", batch, FRAME_SHAPE)
         return frames.reshape(*array.shape[:-1], *FRAME_SHAPE)
@@ -192,8 +195,8 @@ class TransferredEncoder(SavedEncoder):
             )
         if self._dtype == np.uint8 and array.dtype != np.uint8:
             raise ValueError(f"{self!r} reads uint8 values from 0 to 255, not {array.dtype}")
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            raise ValueError("the observations hold NaN or infinity")
+        if array.dtype.kind == "f":
+            _require_finite("observations", array)
         batch = array.astype(self._dtype, copy=False).reshape(-1, *self._shape)
         embeddings = self._encoder.run("embeddings", batch, (self.size,))
         return embeddings.reshape(*array.shape[:-axes], self.size)

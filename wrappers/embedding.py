@@ -17,8 +17,8 @@ from moba_lanepush.wrappers.conversion import VectorConversion, require_shape
 _REMEMBERED_FRAMES = 256
 
 
-def _can_reuse(encoder: Encoder, space: gym.Space[Any]) -> bool:
-    return isinstance(encoder, SavedEncoder) and space.shape == FRAME_SHAPE
+def _can_reuse(encoder: Encoder, shape: tuple[int, ...]) -> bool:
+    return isinstance(encoder, SavedEncoder) and shape == FRAME_SHAPE
 
 
 class FrameEmbedding(gym.ObservationWrapper[Floats, Any, Any], gym.utils.RecordConstructorArgs):
@@ -32,12 +32,11 @@ class FrameEmbedding(gym.ObservationWrapper[Floats, Any, Any], gym.utils.RecordC
         )
         super().__init__(env)
         self.observation_space = self.encoder.space()
-        self._reuses = _can_reuse(self.encoder, env.observation_space)
         self._known: dict[bytes, Floats] = {}
 
     def observation(self, observation: Any) -> Floats:
         """Embed an observation."""
-        if not self._reuses or np.shape(observation) != FRAME_SHAPE:
+        if not _can_reuse(self.encoder, np.shape(observation)):
             return self.encoder.encode(observation)
         key = np.asarray(observation, np.float32).tobytes()
         if key not in self._known:
@@ -54,13 +53,12 @@ class VectorFrameEmbedding(VectorConversion):
         self.encoder = load_encoder(encoder)
         super().__init__(env, self.encoder.encode, self.encoder.space())
         require_shape(self, env.single_observation_space, self.encoder.input_shapes)
-        self._reuses = _can_reuse(self.encoder, env.single_observation_space)
         self._last_frames = np.full((self.num_envs, *FRAME_SHAPE), np.nan, np.float32)
         self._embeddings = np.empty((self.num_envs, self.encoder.size), np.float32)
 
-    def _convert_every_slot(self, seen: Any) -> Floats:
-        if not self._reuses:
-            return self.encoder.encode(seen)
+    def _convert_every_slot(self, seen: Any) -> Any:
+        if not _can_reuse(self.encoder, np.shape(seen)[1:]):
+            return super()._convert_every_slot(seen)
         changed = np.flatnonzero((seen != self._last_frames).reshape(self.num_envs, -1).any(1))
         frames = seen[changed]
         self._embeddings[changed] = self.encoder.encode(frames)

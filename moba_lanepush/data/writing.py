@@ -82,10 +82,8 @@ def write_dataset(
     write_frames(new_frames(1), training_seed(seed, "trial"), scenario, policy, side, rules, noise)
 
     def write_shard(index: int) -> dict[str, Any]:
-        shard, size = (
-            path / f"shard-{index:05}.npz",
-            min(SHARD_FRAMES, frames - index * SHARD_FRAMES),
-        )
+        shard = path / f"shard-{index:05}.npz"
+        size = min(SHARD_FRAMES, frames - index * SHARD_FRAMES)
         if (maps := None if callable(policy) else _maps_if_whole(shard)) is None:
             drawn, env_seed = new_frames(size), training_seed(seed, "shard", index)
             maps = write_frames(drawn, env_seed, scenario, policy, side, rules, noise)

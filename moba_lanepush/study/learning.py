@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +40,10 @@ def every_observation() -> list[str]:
     return [*shipped_frame_encoders(), *BASELINES]
 
 
-def _added(names: Sequence[str]) -> dict[str, SavedEncoder]:
-    """Open the users' folders among the names. Each gets a label that tells its weights."""
+def _added(folders: Iterable[str]) -> dict[str, SavedEncoder]:
+    """Open users' encoders. Each gets a label that tells its weights."""
     added = {}
-    for name in set(names) - {*BASELINES, *shipped_encoders()}:
+    for name in folders:
         encoder = load_saved_encoder(name)
         words = "".join(each if each.isalnum() else "-" for each in Path(name).resolve().name)
         added[f"{words}-{encoder.digest[:6]}"] = encoder
@@ -109,8 +109,9 @@ def compare_agents(
 
     Finished runs in `out` are kept, so a later call may add names or seeds.
     """
-    added = _added(names)
-    labels = [name for name in dict.fromkeys(names) if name in (*BASELINES, *shipped_encoders())]
+    built_in = {*BASELINES, *shipped_encoders()}
+    labels = [name for name in dict.fromkeys(names) if name in built_in]
+    added = _added(set(names) - built_in)
     numbers = range(seed, seed + whole_number("seeds", seeds, 1, 100))
     runs = list(itertools.product(numbers, [*labels, *added]))
     jobs = [
