@@ -70,7 +70,6 @@ def study(
             out, names, workforce, **_given(steps=steps, seeds=seeds), seed=seed, device=device
         )
     else:
-        report = run_study(
-            out, Plan(**for_paper, **_given(seeds=seeds), seed=seed), workforce, device
-        )
+        plan = Plan(**for_paper, **_given(seeds=seeds), seed=seed)
+        report = run_study(out, plan, workforce, device, workers)
     print(f"{report.read_text('utf-8')}\nSaved to {out}")

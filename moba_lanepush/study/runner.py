@@ -26,14 +26,14 @@ def _test_frames(folder: Path, plan: Plan) -> Floats:
     return np.asarray(load_dataset(folder / "data", slice(plan.training_shards, None)))
 
 
-def _write_data(folder: Path, plan: Plan, workers: int | None = None) -> None:
+def _write_data(folder: Path, plan: Plan, workers: int | None, progress: bool) -> None:
     frames = (plan.training_shards + plan.test_shards) * SHARD_FRAMES
-    write_dataset(folder / "data", frames, seed=plan.seed, workers=workers)
+    write_dataset(folder / "data", frames, seed=plan.seed, workers=workers, progress=progress)
 
 
 def _train(plan: Plan, run: Run, device: str, folder: Path, out: Path) -> dict[str, Any]:
     if not (folder / "data" / MANIFEST).exists():  # on another machine
-        _write_data(folder, plan, workers=1)
+        _write_data(folder, plan, workers=1, progress=False)
     data = load_dataset(folder / "data", slice(run.shards))
     encoder = train_encoder(
         out,
@@ -80,14 +80,23 @@ def _write_results(
     return folder / "results.md"
 
 
-def run_study(out: PathLike, plan: Plan, workforce: Workforce, device: str = "auto") -> Path:
-    """Run what is not yet finished in `out`, and return the path of the Markdown report."""
+def run_study(
+    out: PathLike,
+    plan: Plan,
+    workforce: Workforce,
+    device: str = "auto",
+    workers: int | None = None,
+) -> Path:
+    """Run what is not yet finished in `out`, and return the path of the Markdown report.
+
+    `workers` is how many of this machine's cores write the dataset; by default all.
+    """
     # The slowest variants come last in the plan: start them first.
     jobs = {
         run: Job(run.name, functools.partial(_train, plan, run, device))
         for run in plan.runs()[::-1]
     }
     with job_folder(out, "study", dataclasses.asdict(plan)) as folder:
-        _write_data(folder, plan)
+        _write_data(folder, plan, workers, progress=True)
         results = results_of(folder, list(jobs.values()), workforce)
         return _write_results(folder, plan, jobs, dict(zip(jobs, results, strict=True)))
