@@ -138,15 +138,13 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
         """Play one tick of every game."""
         checked = checked_actions(actions, (self.num_envs,))
         batch = self._started_batch()
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
-            batch.start(self._ended)
-        elif self._ended.any():
+        if self.autoreset_mode != AutoresetMode.NEXT_STEP and self._ended.any():
             ended = np.flatnonzero(self._ended).tolist()
             raise ResetNeeded(f"the games in slots {ended} are over: reset them with reset_mask")
-        step = batch.step(checked.reshape(-1, 1), paused=self._ended)
+        step, ticks = batch.start_or_step(self._ended, checked.reshape(-1, 1))
         frames, outcomes = step.frames[:, 0], step.outcomes[:, 0]
         terminated = outcomes != Outcome.UNDECIDED.value
-        truncated = batch.games["tick"] >= self._limit
+        truncated = ticks >= self._limit
         ended, finals = terminated | truncated, {}
         if self.autoreset_mode != AutoresetMode.SAME_STEP:
             self._ended = ended

@@ -144,12 +144,8 @@ class GameBatch:
     def start(self, chosen: Flags | None = None) -> None:
         """Start the chosen games, or all, on new maps."""
         chosen = self._all if chosen is None else chosen
-        start, layouts = (
-            (kernels.start_games, self._layouts[0])
-            if self.num_threads == 1
-            else (threads.start_games, self._layouts)
-        )
-        if not start(self.games, self._packed_rules, layouts, self.seats, chosen, _PLAY_ATTEMPTS):
+        setup = (self._packed_rules, self._layouts[0], self.seats)
+        if not kernels.start_games(self.games, *setup, chosen, _PLAY_ATTEMPTS):
             raise ValueError(_UNMET)
 
     def _empty_step(self, count: int) -> Step:
@@ -172,12 +168,22 @@ class GameBatch:
         """Play a tick, given checked actions of shape (games, seats)."""
         step = self._empty_step(self.count)
         paused = self._none if paused is None else paused
-        given = (self.games, self._packed_rules, self.seats, self._scheme, paused, actions)
-        if self.num_threads == 1:
-            kernels.step_games(*given, *step)
-        else:
-            threads.step_games(self.num_threads, *given, *step)
+        setup = (self._packed_rules, self.seats, self._scheme)
+        kernels.step_games(self.games, *setup, paused, actions, *step)
         return step
+
+    def start_or_step(self, ended: Flags, actions: Integers) -> tuple[Step, Integers]:
+        """Start the ended games anew and step the others; also return each game's tick."""
+        step, ticks = self._empty_step(self.count), np.empty(self.count, np.int64)
+        advance, layouts = (
+            (kernels.start_or_step_games, self._layouts[0])
+            if self.num_threads == 1
+            else (threads.start_or_step_games, self._layouts)
+        )
+        setup = (self._packed_rules, layouts, self.seats, self._scheme, _PLAY_ATTEMPTS)
+        if not advance(self.games, *setup, ended, actions, *step, ticks):
+            raise ValueError(_UNMET)
+        return step, ticks
 
     def action_masks(self) -> Flags:
         """Return which actions would not be a wait in disguise: (games, seats, 8)."""

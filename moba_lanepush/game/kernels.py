@@ -109,6 +109,30 @@ def step_games(
 
 
 @entry_kernel
+def start_or_step_games(
+    games: Any,
+    rules: Any,
+    layouts: Any,
+    seats: Any,
+    scheme: int,
+    attempts: int,
+    ended: Any,
+    actions: Any,
+    frames: Any,
+    rewards: Any,
+    outcomes: Any,
+    ticks: Any,
+) -> bool:
+    """Start the ended games anew and step the others; return whether each found a map."""
+    if not start_games(games, rules, layouts, seats, ended, attempts):
+        return False
+    step_games(games, rules, seats, scheme, ended, actions, frames, rewards, outcomes)
+    for index in range(len(games)):
+        ticks[index] = games[index].tick
+    return True
+
+
+@entry_kernel
 def write_masks(games: Any, rules: Any, seats: Any, masks: Any) -> None:
     for index in range(len(games)):
         game = games[index]

@@ -1,55 +1,81 @@
-"""The busiest kernels on several threads, each with its own share of the games."""
+"""A batch's step on several threads.
+
+Each thread steps its own share of the games, which so stay in its core's cache, and then helps
+with the other shares: games differ in cost, and cores in speed.
+"""
 
 from typing import Any
 
-from numba import prange
+import numpy as np
+from numba import prange, types
+from numba.extending import intrinsic
 
 from moba_lanepush.game import kernels
-from moba_lanepush.game.jit import inlined, threaded_kernel
+from moba_lanepush.game.jit import kernel, threaded_kernel
+
+_CHUNK = 16  # games claimed at a time
+_COUNTER_SPACING = 16  # keeps each share's counter in a cache line of its own
 
 
-@inlined
-def _share(games: Any, thread: int, threads: int) -> slice:
-    return slice(len(games) * int(thread) // threads, len(games) * (int(thread) + 1) // threads)
+@intrinsic  # type: ignore[untyped-decorator]
+def _claim(typing: Any, counter: Any) -> Any:
+    """Add a chunk to `counter[0]` atomically, and return its value before."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = context.make_array(counter)(context, builder, arguments[0]).data
+        chunk = context.get_constant(types.int64, _CHUNK)
+        return builder.atomic_rmw("add", address, chunk, "monotonic")
+
+    return types.int64(counter), generate
 
 
-@threaded_kernel
-def start_games(
-    games: Any, rules: Any, layouts: Any, seats: Any, chosen: Any, attempts: int
-) -> bool:
-    """`layouts` has a row for each thread, because the generator draws in them."""
-    started = 0
-    for thread in prange(len(layouts)):
-        part = _share(games, thread, len(layouts))
-        started += kernels.start_games(
-            games[part], rules, layouts[thread], seats, chosen[part], attempts
-        )
-    return started == len(layouts)
-
-
-@threaded_kernel
-def step_games(
-    threads: int,
+@kernel
+def _work(
+    thread: int,
+    claimed: Any,
     games: Any,
     rules: Any,
+    layouts: Any,
     seats: Any,
     scheme: int,
-    paused: Any,
+    attempts: int,
+    ended: Any,
     actions: Any,
     frames: Any,
     rewards: Any,
     outcomes: Any,
-) -> None:
-    for thread in prange(threads):
-        part = _share(games, thread, threads)
-        kernels.step_games(
-            games[part],
-            rules,
-            seats,
-            scheme,
-            paused[part],
-            actions[part],
-            frames[part],
-            rewards[part],
-            outcomes[part],
-        )
+    ticks: Any,
+) -> bool:
+    threads, started = len(layouts), True
+    for turn in range(threads):
+        share = (thread + turn) % threads
+        first, end = len(games) * share // threads, len(games) * (share + 1) // threads
+        while True:
+            start = first + _claim(claimed[share])
+            if start >= end:
+                break
+            part = slice(start, min(start + _CHUNK, end))
+            started &= kernels.start_or_step_games(
+                games[part],
+                rules,
+                layouts[thread],
+                seats,
+                scheme,
+                attempts,
+                ended[part],
+                actions[part],
+                frames[part],
+                rewards[part],
+                outcomes[part],
+                ticks[part],
+            )
+    return started
+
+
+@threaded_kernel
+def start_or_step_games(games: Any, rules: Any, layouts: Any, *rest: Any) -> bool:
+    """`layouts` has a row for each thread, because the generator draws in them."""
+    claimed, started = np.zeros((len(layouts), _COUNTER_SPACING), np.int64), 0
+    for thread in prange(len(layouts)):
+        started += _work(np.int64(thread), claimed, games, rules, layouts, *rest)
+    return started == len(layouts)
