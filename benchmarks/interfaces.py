@@ -38,7 +38,7 @@ def vector() -> Section:
         Goal("the same, replaying `expert`", race.ratio("expert", "envpool"), 5, "× envpool"),
     ]
     with on_cores(2):
-        race = Race({threads: batched(1024, num_threads=threads) for threads in (1, 2)}, 21)
+        race = Race({threads: batched(1024, num_threads=threads) for threads in (1, 2)}, 101)
     return Section([*goals, Goal("random, on two threads", race.ratio(2, 1), 1.7, "× one thread")])
 
 
