@@ -18,6 +18,7 @@ from moba_lanepush.models import (
     save_encoder,
     train_encoder,
 )
+from moba_lanepush.models.objectives import Control
 from moba_lanepush.wrappers import FrameEmbedding
 
 
@@ -68,22 +69,26 @@ def test_a_separate_decoder_rebuilds_valid_frames_from_the_numbers_alone(frames)
 
 
 def test_facts_describe_the_frame():
-    frame, _ = drawn(". C1* . . .\nW S1/550 . . T2\n. . . F2 .").reset()
+    frame, _ = drawn(". C1* . . .\nW S1/550! . . T2\n. . . F2 .\nD1 . . . .").reset()
     facts = dict(zip(FACT_NAMES, frame_facts(frame).tolist(), strict=True))
     assert {name: round(value, 2) for name, value in facts.items() if value} == {
         "structure_column": 1,
-        "structure_nearness": 0.4,
-        "enemy_row": 0.5,
-        "enemy_column": 1,
+        "structure_nearness": 0.8,
+        "structure_health": 0.8,
         "enemy_nearness": 1,
         "key_row": -0.5,
         "key_nearness": 1,
-        "creep_row": -0.5,
+        "ally_row": -0.5,
+        "allies_row": 0.25,
+        "allies_column": -0.25,
+        "allied_creeps": 0.5,
         "own_health": 0.22,
         "own_range": 0.67,
-        "blocked_row": -1,
-        "blocked_column": -1,
+        "blocked_up": 1,
+        "blocked_left": 1,
     }
+    in_reach = frame_facts(drawn("S1 . T2").reset()[0])
+    assert in_reach[FACT_NAMES.index("structure_nearness")] == 3
 
 
 def test_wrong_layouts_name_both(frames):
@@ -148,6 +153,20 @@ def test_the_embeddings_shape_is_a_setting(shape, frames):
     assert model(for_torch(frames[:3])).shape == (3, 5, 7, 9)
     with pytest.raises(ValueError, match="smaller than a frame's 315"):
         Architecture(embedding=(3, 3, 35))
+    with pytest.raises(ValueError, match=f"larger than the objective's {len(FACT_NAMES)} named"):
+        ConvA2E(Architecture(embedding=(1, 1, len(FACT_NAMES))))
+
+
+def test_a_saved_encoder_keeps_the_facts_that_it_was_trained_with(tmp_path, frames):
+    model = ConvA2E(Architecture(refinements=2), objective=Control(FACT_NAMES[:5]))
+    encoder = save_encoder(model, tmp_path / "other")
+    loaded = load_model(encoder)
+    assert loaded.objective.feature_names == encoder.feature_names == FACT_NAMES[:5]
+    np.testing.assert_allclose(
+        loaded.encode(for_torch(frames)).detach(), encoder(frames), atol=1e-4
+    )
+    with pytest.raises(ValueError, match="other facts"):
+        loaded.loss(for_torch(frames))
 
 
 class Dimmer(nn.Module):

@@ -28,6 +28,7 @@ def train_encoder(
         list[str] | None, Option(help="Restrict the generator to these; may be repeated.")
     ] = None,
     embedding: Annotated[str, Option(help="The embedding's shape.")] = "1x1x48",
+    refinements: Annotated[int, Option(help="The decoder's steps.")] = 8,
     updates: Annotated[int | None, Option(help="By default 5,000.")] = None,
     batch_size: Annotated[int | None, Option(help="By default the objective's own.")] = None,
     learning_rate: Annotated[float | None, Option(help="By default the objective's own.")] = None,
@@ -46,6 +47,7 @@ def train_encoder(
         data=data,
         scenarios=[options.read_scenario(name) for name in scenario] if scenario else None,
         embedding=_read_shape(embedding),
+        refinements=refinements,
         updates=training.DEFAULT_UPDATES if updates is None else updates,
         batch_size=batch_size,
         learning_rate=learning_rate,

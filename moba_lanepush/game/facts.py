@@ -26,24 +26,17 @@ from moba_lanepush.game.vocabulary import (
 )
 
 FACT_NAMES = (
-    "structure_row",
-    "structure_column",
-    "structure_nearness",
-    "enemy_row",
-    "enemy_column",
+    *("structure_row", "structure_column", "structure_nearness", "structure_health"),
     "enemy_nearness",
-    "key_row",
-    "key_column",
-    "key_nearness",
-    "creep_row",
-    "creep_column",
-    "own_health",
-    "own_range",
-    "own_key",
-    "blocked_row",
-    "blocked_column",
+    *("key_row", "key_column", "key_nearness"),
+    *("ally_row", "ally_column", "allies_row", "allies_column", "allied_creeps"),
+    *("own_health", "own_range", "own_key"),
+    *("blocked_up", "blocked_down", "blocked_left", "blocked_right"),
 )
 _UNSEEN = 99
+# Being able to hit the structure is rare at first. Unless it stands out, PPO unlearns that attack
+# on the way there, and then hides from the tower.
+_STRUCTURE_IN_REACH = 3.0
 _RANGES = pack_rules(Rules())["range"][0]
 
 
@@ -77,6 +70,15 @@ def _sighting(offset: tuple[int, int], reach: int) -> tuple[float, float, float]
 
 
 @kernel
+def _siege(frame: Any, offset: tuple[int, int], reach: int) -> tuple[float, float, float, float]:
+    if offset[0] == _UNSEEN:
+        return 0.0, 0.0, 0.0, 0.0
+    nearness = _STRUCTURE_IN_REACH if _span(offset) <= reach else 2 * _sighting(offset, reach)[2]
+    health = frame[CENTRE_ROW + offset[0], CENTRE_COLUMN + offset[1], Channel.HEALTH.value]
+    return offset[0] / 3, offset[1] / 3, nearness, 1.0 * health
+
+
+@kernel
 def _blocked(frame: Any, down: int, right: int) -> float:
     kind = _read(frame, CENTRE_ROW + down, CENTRE_COLUMN + right, Channel.OBJECT)
     return 1.0 * (kind == Kind.WALL or kind == Kind.BREAKABLE_WALL or kind >= Kind.CREEP)
@@ -90,7 +92,8 @@ def _write_facts(frames: Any, facts: Any) -> None:
         own_key = _read(frame, CENTRE_ROW, CENTRE_COLUMN, Channel.TOWER_KEY)
         own_kind = _read(frame, CENTRE_ROW, CENTRE_COLUMN, Channel.OBJECT)
         own_range = _RANGES[own_kind] if is_avatar(own_kind) else 0
-        structure = enemy = key = creep = (_UNSEEN, _UNSEEN)
+        structure = enemy = key = ally = (_UNSEEN, _UNSEEN)
+        allies_row = allies_column = creeps = 0
         for row in range(VIEW_ROWS):
             for column in range(VIEW_COLUMNS):
                 kind = _read(frame, row, column, Channel.OBJECT)
@@ -106,19 +109,27 @@ def _write_facts(frames: Any, facts: Any) -> None:
                     enemy = _nearer(enemy, offset)
                 if not own_key and (kind == Kind.KEY or (own_creep and carries)):
                     key = _nearer(key, offset)
-                if own_creep:
-                    creep = _nearer(creep, offset)
+                # Allies walk to the structure, so they show the way while it is out of sight.
+                if alliance == team and is_walker(kind) and _span(offset) > 0:
+                    ally = _nearer(ally, offset)
+                    allies_row, allies_column = allies_row + offset[0], allies_column + offset[1]
+                creeps += own_creep
         values = (
-            *_sighting(structure, own_range),
-            *_sighting(enemy, own_range),
+            *_siege(frame, structure, own_range),
+            _sighting(enemy, own_range)[2],
             *_sighting(key, 1),
-            _direction(creep[0]),
-            _direction(creep[1]),
+            _direction(ally[0]),
+            _direction(ally[1]),
+            allies_row / 4,
+            allies_column / 4,
+            creeps / 2,
             2.0 * frame[CENTRE_ROW, CENTRE_COLUMN, Channel.HEALTH.value],
             own_range / MAX_RANGE,
             1.0 * own_key,
-            _blocked(frame, 1, 0) - _blocked(frame, -1, 0),
-            _blocked(frame, 0, 1) - _blocked(frame, 0, -1),
+            _blocked(frame, -1, 0),
+            _blocked(frame, 1, 0),
+            _blocked(frame, 0, -1),
+            _blocked(frame, 0, 1),
         )
         for fact in range(len(values)):
             facts[index, fact] = values[fact]

@@ -10,7 +10,7 @@ from moba_lanepush.game.vocabulary import FRAME_SHAPE, VIEW_COLUMNS, VIEW_ROWS
 from moba_lanepush.models.accordion import AccordionEncoder
 from moba_lanepush.models.attention import VARIANTS, AttentionFactory
 from moba_lanepush.models.decoder import RefiningDecoder
-from moba_lanepush.models.objectives import OBJECTIVES
+from moba_lanepush.models.objectives import OBJECTIVES, Objective
 
 CUSTOM = "custom"
 
@@ -44,11 +44,9 @@ class Architecture:
             whole_number("a side of the embedding", side, 1, most) for side, most in sides
         )
         object.__setattr__(self, "embedding", shape)
-        facts = len(OBJECTIVES[self.objective].feature_names)
-        if not facts < self.size < limit:
+        if self.size >= limit:
             raise ValueError(
-                f"the embedding has {self.size} values, but must be smaller than a frame's "
-                f"{limit} and larger than the objective's {facts} named facts"
+                f"the embedding has {self.size} values, but must be smaller than a frame's {limit}"
             )
 
     @property
@@ -61,7 +59,10 @@ class ConvA2E(nn.Module):
     """An `encoder` and a `decoder`. Frames go in and come out as (N, 5, 7, 9)."""
 
     def __init__(
-        self, architecture: Architecture | None = None, attention: AttentionFactory | None = None
+        self,
+        architecture: Architecture | None = None,
+        attention: AttentionFactory | None = None,
+        objective: Objective | None = None,
     ) -> None:
         super().__init__()
         self.architecture = design = architecture or Architecture()
@@ -71,7 +72,7 @@ class ConvA2E(nn.Module):
                 "as attention="
             )
         convolution, block = (nn.Conv2d, attention) if attention else VARIANTS[design.attention]
-        self.objective = OBJECTIVES[design.objective]
+        self.objective = objective or OBJECTIVES[design.objective]
         scales = self.objective.scales(design.size)
         self.encoder = AccordionEncoder(convolution, block, design.embedding, scales)
         self.decoder = RefiningDecoder(scales, self.objective.outputs, design.refinements)

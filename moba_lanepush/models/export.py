@@ -29,6 +29,7 @@ from moba_lanepush.encoder import (
 from moba_lanepush.graph import Graph
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
+from moba_lanepush.models.objectives import Control
 from moba_lanepush.storage import PathLike, checksum, creating
 
 _OPSET = 19  # the first with DeformConv
@@ -169,7 +170,8 @@ def load_model(
             f"{saved.folder} holds your own module, not a Conv_A²E; build it and fill it with "
             f"safetensors.torch.load_model(module, '{saved.folder / WEIGHTS}')"
         )
+    objective = Control(saved.feature_names) if saved.feature_names else None
     with torch.random.fork_rng([]):  # loading should not move the caller's random stream
-        model = ConvA2E(Architecture(**saved.settings["architecture"]), attention)
+        model = ConvA2E(Architecture(**saved.settings["architecture"]), attention, objective)
     model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
     return model.eval()

@@ -108,14 +108,23 @@ class Control:
 
     _PARTS = (KIND_COUNT, TEAM_COUNT, 1, 1, 1)  # kind, team, key, health, level
     _AMOUNT_WEIGHT, _FACT_WEIGHT, _SCALE_WEIGHT = 10.0, 6.0, 0.1
-    # PPO learns faster when the facts stand out from the other dimensions.
-    _QUIET = 0.25
+    # PPO learns faster when the facts stand out from the other dimensions. The loss pulls those to
+    # a root mean square that is a share of their scale, on which saved weights depend.
+    _QUIET, _LOUDNESS = 0.25, 0.5
 
     outputs = sum(_PARTS)
-    feature_names: tuple[str, ...] = FACT_NAMES
+
+    def __init__(self, feature_names: tuple[str, ...] = FACT_NAMES) -> None:
+        """A saved encoder gives the facts that it was trained with."""
+        self.feature_names = feature_names
 
     def scales(self, size: int) -> Tensor:
-        return torch.where(torch.arange(size) < len(FACT_NAMES), 1.0, self._QUIET)
+        if size <= len(self.feature_names):
+            raise ValueError(
+                f"the embedding has {size} values, but must be larger than the objective's "
+                f"{len(self.feature_names)} named facts"
+            )
+        return torch.where(torch.arange(size) < len(self.feature_names), 1.0, self._QUIET)
 
     def _parts(self, outputs: Tensor) -> tuple[Tensor, ...]:
         return torch.split(outputs, list(self._PARTS), -1)
@@ -141,13 +150,18 @@ class Control:
         return self._cell_loss(outputs.flatten(0, 2), frames.flatten(0, 2)) / len(frames)
 
     def loss(self, outputs: Tensor, embeddings: Tensor, frames: Tensor) -> Tensor:
+        if self.feature_names != FACT_NAMES:
+            raise ValueError(
+                "this encoder leads with other facts than `control` computes; "
+                "train it with objective.decoding_loss, or a loss of your own"
+            )
         facts = torch.from_numpy(frame_facts(frames.cpu().numpy())).to(frames.device)
         named, free = embeddings.tensor_split([len(FACT_NAMES)], 1)
         loudness = (free / self._QUIET).square().mean(0).add(1e-8).sqrt()
         return (
             self.decoding_loss(outputs, frames)
             + self._FACT_WEIGHT * (named - facts).square().sum(1).mean()
-            + self._SCALE_WEIGHT * (loudness - 1).square().sum()
+            + self._SCALE_WEIGHT * (loudness - self._LOUDNESS).square().sum()
         )
 
     def mean(self, outputs: Tensor) -> Tensor:
