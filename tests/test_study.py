@@ -33,7 +33,7 @@ def test_pca_leaves_about_38_percent(dataset_folder):
 def test_the_baselines_have_their_sizes(frames):
     encoders = {name: observation(name)[1] for name in BASELINES}
     sizes = {name: load_encoder(e)(frames).shape[1] for name, e in encoders.items() if e != "raw"}
-    assert sizes == {"pca": 48, "random-projection": 48, "facts": 16, "raw-and-facts": 331}
+    assert sizes == {"pca": 48, "random-projection": 48, "facts": 20, "raw-and-facts": 335}
 
 
 def test_a_run_that_never_reaches_the_goal_counts_as_infinite():
