@@ -31,7 +31,7 @@ def _claim(typing: Any, counter: Any) -> Any:
 
 @kernel
 def _work(
-    thread: int,
+    thread: np.int64,
     claimed: Any,
     games: Any,
     rules: Any,
