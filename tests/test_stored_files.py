@@ -6,10 +6,12 @@ import shutil
 from pathlib import Path
 
 import gymnasium as gym
+import minari
 import numpy as np
 import onnx
 import pytest
 import torch
+from stable_baselines3 import PPO
 
 from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.agents import load_agent
@@ -55,6 +57,29 @@ def test_version_1_opens_and_means_what_it_did():
     np.testing.assert_allclose(decoded[:, 3, 4], expected["decoded_centres"], atol=1e-4)
     env = gym.make("LanePush-v0", board=(STORED / "board.txt").read_text())
     assert checksum(env.reset()[0].tobytes()) == expected["board_frame_sha256"]
+
+
+@pytest.mark.parametrize("name", ["cnn", "extractor"])
+def test_a_version_1_model_zip_loads_and_chooses_as_it_did(name):
+    model = PPO.load(STORED / f"models/{name}.zip", device="cpu")
+    expected = json.loads((STORED / "models/logits.json").read_text())[name]
+    with torch.no_grad():
+        logits = model.policy.get_distribution(torch.from_numpy(FRAMES)).distribution.logits
+    np.testing.assert_allclose(logits, expected, atol=1e-4)
+    if name == "cnn":
+        actions = load_agent(STORED / "raw-agent").act(FRAMES, greedy=True)
+        np.testing.assert_array_equal(actions, np.argmax(expected, 1))
+
+
+def test_a_version_1_minari_dataset_opens_and_replays(stored, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(stored / "minari"))
+    dataset = minari.load_dataset("lanepush/expert-v0")
+    env = dataset.recover_environment()
+    for episode, notes in zip(dataset, dataset.storage.get_episode_metadata([0, 1]), strict=True):
+        first = env.reset(seed=int(notes["seed"]))[0]
+        frames, rewards, *_ = zip(*map(env.step, episode.actions), strict=True)
+        np.testing.assert_array_equal([first, *frames], episode.observations)
+        np.testing.assert_array_equal(rewards, episode.rewards)
 
 
 @pytest.mark.parametrize("name", RECORDS + CONTENTS)
