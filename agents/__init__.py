@@ -1,17 +1,37 @@
 """Everything that touches Stable-Baselines3: envs for it, training, saved agents, evaluation."""
 
-from moba_lanepush.agents.agent import Agent, load_agent
-from moba_lanepush.agents.evaluation import Evaluation, evaluate
-from moba_lanepush.agents.extractors import EncoderExtractor, FrameCNN
-from moba_lanepush.agents.sb3_env import SB3VecEnv, make_sb3_env
-from moba_lanepush.agents.training import train_agent
+from typing import TYPE_CHECKING
+
+from moba_lanepush.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from moba_lanepush.agents.evaluation import Evaluation, evaluate
+    from moba_lanepush.agents.extractors import CellCNN, EncoderExtractor, FrameCNN
+    from moba_lanepush.agents.sb3_env import SB3VecEnv, make_sb3_env
+    from moba_lanepush.agents.training import train_agent
+    from moba_lanepush.policies.agent import Agent, load_agent
+    from moba_lanepush.policies.loading import as_policy
+else:  # so that loading and evaluating an agent import no torch
+    __getattr__, __dir__ = lazy_names(
+        __name__,
+        {
+            "agents.evaluation": ("Evaluation", "evaluate"),
+            "agents.extractors": ("CellCNN", "EncoderExtractor", "FrameCNN"),
+            "agents.sb3_env": ("SB3VecEnv", "make_sb3_env"),
+            "agents.training": ("train_agent",),
+            "policies.agent": ("Agent", "load_agent"),
+            "policies.loading": ("as_policy",),
+        },
+    )
 
 __all__ = [
     "Agent",
+    "CellCNN",
     "EncoderExtractor",
     "Evaluation",
     "FrameCNN",
     "SB3VecEnv",
+    "as_policy",
     "evaluate",
     "load_agent",
     "make_sb3_env",

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
-from moba_lanepush.game.vocabulary import TICK_LIMIT
+from moba_lanepush.engine.vocabulary import TICK_LIMIT
 from moba_lanepush.storage import replacing, write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_CURVE = "curve.csv"
+CURVE = "curve.csv"
 
 
 class Point(NamedTuple):
@@ -34,29 +34,41 @@ class Point(NamedTuple):
 
 
 class CurveRecorder(BaseCallback):
-    """Adds points to a curve, and calls `between_rollouts` after each update."""
+    """Adds points to a curve, and calls `between_rollouts` after each update.
 
-    def __init__(self, points: list[Point], between_rollouts: Callable[[], None]) -> None:
+    Quick wins end first, and would be counted too often. So a point spans as many ticks as the
+    longest game, and the first after a start, when all games began together, counts one a slot.
+    """
+
+    def __init__(
+        self, points: list[Point], between_rollouts: Callable[[], None], longest: int = TICK_LIMIT
+    ) -> None:
         super().__init__()
-        self.points, self._between_rollouts = points, between_rollouts
+        self.points, self._between_rollouts, self._longest = points, between_rollouts, longest
         self._began = time.process_time() - (points[-1].seconds if points else 0)
         self._episodes: list[tuple[bool, float, int]] = []
+        self._counted_slots: set[int] | None = set()
+
+    def _on_training_start(self) -> None:
+        self._since = self.model.num_timesteps
 
     def _on_step(self) -> bool:
-        for slot in np.flatnonzero(self.locals["dones"]):
+        for slot in np.flatnonzero(self.locals["dones"]).tolist():
+            if self._counted_slots is not None:
+                if slot in self._counted_slots:
+                    continue
+                self._counted_slots.add(slot)
             info = self.locals["infos"][slot]
             self._episodes.append((info["is_success"], info["episode"]["r"], info["episode"]["l"]))
         return True
 
     def _on_rollout_start(self) -> None:
         steps = self.model.num_timesteps
-        # Over fewer ticks than the longest game, the quick wins would be counted too often.
-        spacing = self.training_env.num_envs * TICK_LIMIT
-        if self._episodes and steps - (self.points[-1].steps if self.points else 0) >= spacing:
+        if self._episodes and steps - self._since >= self.training_env.num_envs * self._longest:
             means = np.mean(self._episodes, axis=0).round(4).tolist()
             seconds = round(time.process_time() - self._began, 2)
             self.points.append(Point(steps, seconds, len(self._episodes), *means))
-            self._episodes = []
+            self._episodes, self._since, self._counted_slots = [], steps, None
         self._between_rollouts()
 
     def _on_training_end(self) -> None:
@@ -65,12 +77,12 @@ class CurveRecorder(BaseCallback):
 
 def write_curve(folder: Path, points: Sequence[Point]) -> None:
     """Write a run's curve as CSV."""
-    write_table(folder / _CURVE, Point._fields, points)
+    write_table(folder / CURVE, Point._fields, points)
 
 
 def read_curve(folder: Path) -> list[Point]:
     """Read a run's curve."""
-    _, *rows = csv.reader((folder / _CURVE).read_text().splitlines())
+    _, *rows = csv.reader((folder / CURVE).read_text().splitlines())
     return [Point(*map(json.loads, row)) for row in rows]
 
 

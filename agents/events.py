@@ -8,7 +8,7 @@ from stable_baselines3.common.logger import KVWriter
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from moba_lanepush.storage import blaming
+from moba_lanepush.storage import naming_file
 
 
 class EventWriter(KVWriter):
@@ -25,5 +25,5 @@ class EventWriter(KVWriter):
         for name, value in key_values.items():
             if "tensorboard" not in key_excluded[name]:
                 event.summary.value.add(tag=name, simple_value=value)
-        with blaming(self._path), self._path.open("ab") as file:
+        with naming_file(self._path), self._path.open("ab") as file:
             RecordWriter(file).write(event.SerializeToString())

@@ -8,11 +8,23 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from moba_lanepush.encoder import Encoder
-from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
+from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
+from moba_lanepush.models.accordion import FEATURES, CellFeatures
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.export import load_model
 from moba_lanepush.storage import PathLike
 from moba_lanepush.wrappers.conversion import require_shape
+
+
+def _cell_layers(channels: int, features: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(channels, 16),
+        nn.ReLU(),
+        nn.Linear(16, 8),
+        nn.Flatten(),
+        nn.Linear(VIEW_ROWS * VIEW_COLUMNS * 8, features),
+        nn.ReLU(),
+    )
 
 
 class FrameCNN(BaseFeaturesExtractor):
@@ -23,17 +35,23 @@ class FrameCNN(BaseFeaturesExtractor):
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
         require_shape(self, observation_space)
         super().__init__(observation_space, features_dim)
-        self.layers = nn.Sequential(
-            nn.Linear(len(Channel), 16),
-            nn.ReLU(),
-            nn.Linear(16, 8),
-            nn.Flatten(),
-            nn.Linear(VIEW_ROWS * VIEW_COLUMNS * 8, features_dim),
-            nn.ReLU(),
-        )
+        self.layers = _cell_layers(len(Channel), features_dim)
 
     def forward(self, frames: Tensor) -> Tensor:
         features: Tensor = self.layers(frames * self._GAIN)
+        return features
+
+
+class CellCNN(BaseFeaturesExtractor):
+    """`FrameCNN`'s layers on the cells that encoders are given: one-hot kinds, friend or foe."""
+
+    def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
+        require_shape(self, observation_space)
+        super().__init__(observation_space, features_dim)
+        self.cells, self.layers = CellFeatures(), _cell_layers(FEATURES, features_dim)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        features: Tensor = self.layers(self.cells(frames.movedim(-1, 1)).movedim(1, -1))
         return features
 
 

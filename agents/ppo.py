@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from moba_lanepush.agents.networks import policy_arguments
 from moba_lanepush.agents.policies import QuickPolicy
-from moba_lanepush.game.checks import real_number, require_known, whole_number
+from moba_lanepush.checks import real_number, require_known, whole_number
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -10,14 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from moba_lanepush.encoder import RAW, EncoderLike
-from moba_lanepush.envs.team import TeamVectorEnv
+from moba_lanepush.encoder import EncoderLike, load_unless_raw
+from moba_lanepush.engine.vocabulary import Outcome
 from moba_lanepush.envs.vector import LanePushVectorEnv
-from moba_lanepush.game.vocabulary import Outcome
 from moba_lanepush.wrappers import VectorFrameEmbedding
 from moba_lanepush.wrappers.conversion import VectorConversion
 
-_PER_SLOT_METHODS = ("action_masks", "bot_action", "get_state")
+_PER_SLOT_METHODS = ("action_masks", "alive", "bot_action", "get_state")
 
 
 def _switch_to_same_step(env: VectorEnv[Any, Any, Any], game: LanePushVectorEnv) -> None:
@@ -26,7 +25,7 @@ def _switch_to_same_step(env: VectorEnv[Any, Any, Any], game: LanePushVectorEnv)
         env = env.env
     if env is not game:
         raise ValueError(f"to use {env} with SB3, pass autoreset_mode='SameStep' to gym.make_vec")
-    game.autoreset_mode = game.metadata["autoreset_mode"] = AutoresetMode.SAME_STEP
+    game.set_autoreset_mode(AutoresetMode.SAME_STEP)
 
 
 class SB3VecEnv(VecEnv):
@@ -34,11 +33,10 @@ class SB3VecEnv(VecEnv):
 
     def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
         game = env.unwrapped
-        if not isinstance(game, LanePushVectorEnv | TeamVectorEnv):
+        if not isinstance(game, LanePushVectorEnv):
             raise TypeError(f"SB3VecEnv needs an env from gym.make_vec('LanePush-v0'), not {env}")
-        self.env = env
-        self.game: Any = game
-        if isinstance(game, LanePushVectorEnv) and game.autoreset_mode != AutoresetMode.SAME_STEP:
+        self.env, self.game = env, game
+        if game.autoreset_mode != AutoresetMode.SAME_STEP:
             _switch_to_same_step(env, game)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata = dict(env.metadata)
@@ -46,8 +44,11 @@ class SB3VecEnv(VecEnv):
         self._born = time.time()
 
     def reset(self) -> Any:
-        """Start every game, with the seeds that `seed()` queued."""
-        observations, _ = self.env.reset(seed=self._seeds)  # type: ignore[arg-type]
+        """Start every game, with the seeds and options that were queued."""
+        if any(options != self._options[0] for options in self._options):
+            raise ValueError("reset's options apply to the whole batch; pass set_options one dict")
+        seeds: Any = self._seeds
+        observations, _ = self.env.reset(seed=seeds, options=self._options[0])
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
@@ -133,23 +134,15 @@ class SB3VecEnv(VecEnv):
 
 
 def make_sb3_env(
-    num_envs: int = 256,
-    encoder: EncoderLike = None,
-    seed: int | None = None,
-    *,
-    team: bool = False,
-    **kwargs: Any,
+    num_envs: int = 256, encoder: EncoderLike = None, seed: int | None = None, **kwargs: Any
 ) -> SB3VecEnv:
     """Return a batch of games for SB3. `encoder="raw"` gives frames; `kwargs` go to the env.
 
-    With `team`, each of the `num_envs` games has a slot for every avatar of the side.
+    With `team=True`, each of the `num_envs` games has a slot for every avatar of the side.
     """
-    env = (
-        TeamVectorEnv(num_envs, **kwargs)
-        if team
-        else gym.make_vec("LanePush-v0", num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
-    )
-    adapted = SB3VecEnv(env if encoder == RAW else VectorFrameEmbedding(env, encoder))
+    env = LanePushVectorEnv(num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **kwargs)
+    loaded = load_unless_raw(encoder)
+    adapted = SB3VecEnv(env if loaded is None else VectorFrameEmbedding(env, loaded))
     if seed is not None:
         adapted.seed(seed)
     return adapted

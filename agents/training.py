@@ -3,39 +3,50 @@
 import contextlib
 import dataclasses
 import io
-import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
 from tqdm import tqdm
 
-from moba_lanepush.agents.agent import AGENT_SETTINGS, Agent, describe_observations, load_agent
-from moba_lanepush.agents.curves import CurveRecorder, Point, plot_curve, write_curve
+from moba_lanepush.agents.curves import (
+    CURVE,
+    CurveRecorder,
+    Point,
+    plot_curve,
+    read_curve,
+    write_curve,
+)
 from moba_lanepush.agents.events import EventWriter
 from moba_lanepush.agents.imitation import imitate_expert
+from moba_lanepush.agents.networks import choose_network
 from moba_lanepush.agents.ppo import build_ppo, tuned_for
 from moba_lanepush.agents.sb3_env import make_sb3_env
-from moba_lanepush.encoder import RAW, EncoderLike, load_unless_raw
-from moba_lanepush.game.checks import whole_number
-from moba_lanepush.game.layout import ScenarioLike, describe_scenario
-from moba_lanepush.game.rules import RulesLike, as_rules
-from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.models.checkpoints import (
-    CHECKPOINT,
-    CHECKPOINT_SECONDS,
-    load_checkpoint,
-    require_finite,
-    save_checkpoint,
-)
+from moba_lanepush.checks import whole_number
+from moba_lanepush.encoder import RAW, Encoder, EncoderLike, load_unless_raw
+from moba_lanepush.models.checkpoints import CHECKPOINT, Checkpoints, require_finite
 from moba_lanepush.models.machine import choose_device, training_process
-from moba_lanepush.storage import PathLike, job_folder, write_bytes
+from moba_lanepush.policies.agent import (
+    AGENT_SETTINGS,
+    Agent,
+    AgentPolicy,
+    describe_observations,
+    load_agent,
+)
+from moba_lanepush.policies.loading import task_for
+from moba_lanepush.policies.records import describe_task, policies_in
+from moba_lanepush.storage import PathLike, job_folder, read_record, write_bytes
+from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.tasks.seeds import training_seed
+from moba_lanepush.tasks.task import BOTH, NO_LIMIT, Task, TaskSettings
 
 DEFAULT_STEPS = 3_000_000
+_MODEL, _PLOT, _IMITATION = "model.zip", "curve.png", "imitation.safetensors"
 
 
 @contextlib.contextmanager
@@ -49,59 +60,127 @@ def _seeded_numpy(seed: int) -> Iterator[None]:
         np.random.set_state(before)  # noqa: NPY002
 
 
-def _learn(
-    model: PPO | MaskablePPO, folder: Path, steps: int, seed: int, progress: bool
-) -> list[Point]:
-    """Train from the folder's checkpoint, if it has one. Games in play at a stop start anew."""
-    parts = (model.policy, [model.policy.optimizer])
-    state = load_checkpoint(folder, *parts) or {"steps": 0, "curve": []}
-    model.num_timesteps, points = state["steps"], [Point(*point) for point in state["curve"]]
-    env_seed, saved = training_seed(seed, "agent", model.num_timesteps), time.monotonic()
-    assert model.env is not None
-    model.env.seed(env_seed)
-    bar = tqdm(
-        None,
-        "steps",
-        steps,
-        initial=state["steps"],
-        unit="step",
-        unit_scale=True,
-        disable=not progress,
-    )
+@dataclasses.dataclass
+class _Run:
+    """A model that learns in a locked folder."""
 
-    def between_rollouts() -> None:
-        nonlocal saved
-        if points:
-            bar.set_postfix_str(f"wins {points[-1].win_rate:.0%}", refresh=False)
-        bar.update(min(model.num_timesteps, steps) - bar.n)
-        if time.monotonic() - saved > CHECKPOINT_SECONDS or model.num_timesteps >= steps:
-            save_checkpoint(folder, *parts, {"steps": model.num_timesteps, "curve": points})
-            write_curve(folder, points)
-            saved = time.monotonic()
+    model: PPO | MaskablePPO
+    folder: Path
+    task: Task
+    encoder: Encoder | None
+    settings: dict[str, Any]
+    progress: bool
+    curve: list[Point] = dataclasses.field(default_factory=list)
 
-    recorder = CurveRecorder(points, between_rollouts)
-    model.set_logger(Logger(None, [EventWriter(folder / "tensorboard")]))
-    with bar, _seeded_numpy(env_seed):
-        try:
-            model.learn(steps - model.num_timesteps, recorder, reset_num_timesteps=False)
-        except (RuntimeError, ValueError):  # how torch refuses to draw from NaN
-            require_finite(model.policy.parameters(), folder)
-            raise
-    return points
+    def agent(self) -> Agent:
+        weights = self.model.policy.state_dict().items()
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in weights}
+        return Agent(arrays, self.encoder, self.settings, self.folder.absolute())
+
+    def take_weights(self, agent: Agent) -> None:
+        self.model.policy.load_state_dict({k: torch.tensor(v) for k, v in agent.weights.items()})
+
+    def take_up_finished_agent(self) -> None:
+        """Go on from the folder's own agent. Its optimiser's state is gone, and starts anew."""
+        agent, rollout = (
+            load_agent(self.folder, self.encoder),
+            self.model.n_steps * self.model.n_envs,
+        )
+        self.take_weights(agent)
+        self.model.num_timesteps = -(-agent.settings["steps"] // rollout) * rollout
+        self.curve = read_curve(self.folder) if (self.folder / CURVE).exists() else []
+
+    def imitate(self) -> None:
+        assert self.model.env is not None
+        self.model.env.seed(training_seed(self.settings["seed"], "imitation"))
+        path, steps = self.folder / _IMITATION, self.settings["imitate"]
+        imitate_expert(self.model.policy, self.model.env, steps, path, self.progress)
+
+    def learn(self) -> None:
+        """Train from the folder's checkpoint, if it has one. Games in play at a stop start anew."""
+        model, steps = self.model, self.settings["steps"]
+        checkpoints = Checkpoints(self.folder / CHECKPOINT, model.policy, [model.policy.optimizer])
+        if state := checkpoints.load():
+            model.num_timesteps, self.curve = state["steps"], [Point(*p) for p in state["curve"]]
+        done, points = model.num_timesteps, self.curve
+        assert model.env is not None
+        model.env.seed(env_seed := training_seed(self.settings["seed"], "agent", done))
+        bar = tqdm(
+            None,
+            "steps",
+            steps,
+            initial=done,
+            unit="step",
+            unit_scale=True,
+            disable=not self.progress,
+        )
+
+        def between_rollouts() -> None:
+            if points:
+                bar.set_postfix_str(f"wins {points[-1].win_rate:.0%}", refresh=False)
+            bar.update(min(model.num_timesteps, steps) - bar.n)
+            if checkpoints.is_due() or model.num_timesteps >= steps:
+                write_curve(self.folder, points)
+                checkpoints.save({"steps": model.num_timesteps, "curve": points})
+
+        recorder = CurveRecorder(points, between_rollouts, self.task.max_episode_steps)
+        model.set_logger(Logger(None, [EventWriter(self.folder / "tensorboard")]))
+        with bar, _seeded_numpy(env_seed), checkpoints:
+            try:
+                model.learn(steps - done, recorder, reset_num_timesteps=False)
+            except (RuntimeError, ValueError):  # how torch refuses to draw from NaN
+                require_finite(model.policy.parameters(), checkpoints.path)
+                raise
+
+    def write_extras(self, only_missing: bool) -> None:
+        """Write what the folder holds beside the agent."""
+        if not (only_missing and (self.folder / _PLOT).exists()):
+            observed = "raw frames" if self.encoder is None else f"{self.encoder.size} numbers"
+            plot_curve(self.folder / _PLOT, self.curve, f"PPO on {observed}")
+        if not (only_missing and (self.folder / _MODEL).exists()):
+            self.model.save(archive := io.BytesIO())
+            write_bytes(self.folder / _MODEL, archive.getvalue())
+
+    def finish(self, before_training: Callable[[Agent], None] | None) -> None:
+        """Do whatever the folder still lacks. A checkpoint stays until the agent is whole."""
+        folder, others = self.folder, policies_in(self.task)
+        resumes, is_new = (folder / CHECKPOINT).exists(), not (folder / AGENT_SETTINGS).exists()
+        if not resumes and not is_new:
+            self.take_up_finished_agent()
+        if self.model.num_timesteps >= self.settings["steps"] and not all(
+            p.is_storable for p in others
+        ):
+            raise FileExistsError(
+                f"{folder} holds a finished agent, whose function or model in another seat may not "
+                "be this one; choose another folder, or more steps"
+            )
+        for other in others:
+            other.store(folder)
+        if is_new and before_training is not None:
+            before_training(self.agent())
+        if is_new and not resumes and self.settings["imitate"]:
+            self.imitate()
+        if learns := self.model.num_timesteps < self.settings["steps"]:
+            self.learn()
+        self.write_extras(only_missing=not learns)
+        if (
+            learns
+            or read_record(folder / AGENT_SETTINGS, "agent")["steps"] != self.settings["steps"]
+        ):
+            self.agent().write(folder)
+        for name in (_IMITATION, CHECKPOINT):
+            (folder / name).unlink(missing_ok=True)
 
 
 def train_agent(
     out: PathLike,
-    scenario: ScenarioLike = "lane",
-    side: str = "attackers",
+    scenario: ScenarioLike | None = None,
+    side: str | None = None,
     encoder: EncoderLike = None,
     *,
-    team: bool = False,
     steps: int = DEFAULT_STEPS,
     network: str | None = None,
-    masks: bool = False,
-    reward: str = "shaped",
-    rules: RulesLike = None,
+    masks: bool | None = None,
     tuning: Mapping[str, Any] | None = None,
     start_from: PathLike | None = None,
     imitate: int = 0,
@@ -110,69 +189,56 @@ def train_agent(
     threads: int | None = 1,
     progress: bool = True,
     before_training: Callable[[Agent], None] | None = None,
+    **settings: Unpack[TaskSettings],
 ) -> Agent:
-    """Train PPO in the folder `out`, and return the agent. The same call resumes a stopped run.
+    """Train PPO in the folder `out`, and return the agent.
+
+    The same call resumes a stopped run, and with more `steps` goes on with a finished one.
 
     Args:
         out: A new folder, which `load_agent` then opens.
         scenario: A name, a `Scenario` or a weighted mix.
         side: `attackers` or `defenders`.
         encoder: Any encoder, or `"raw"` for frames.
-        team: Whether one shared policy plays every avatar of the side; each counts its own steps.
-        steps: How many steps to learn from, rounded up to whole rollouts.
-        network: `mlp`, `wide-mlp`, or for raw frames `cnn`, which is their default.
+        steps: How many steps to learn from, rounded up to whole rollouts. Each seat counts its own.
+        network: `mlp` or `wide-mlp`; for raw frames also `cell-cnn`, their default, or `cnn`.
         masks: Whether to train sb3-contrib's `MaskablePPO`.
-        reward: `shaped`, `sparse` or `bold`.
-        rules: The game's numbers.
         tuning: PPO settings to override; see `Tuning`.
-        start_from: The name or folder of an agent to go on from, of the same encoder and network.
+        start_from: The name or folder of an agent to go on from. Its task, encoder, network and
+            masks hold unless they are given.
         imitate: How many steps to spend copying the `expert` bot before PPO starts.
         seed: Decides the whole run.
         device: The networks are so small that a CPU is usually fastest.
         threads: CPU threads for torch.
         progress: Whether to show a bar.
         before_training: Called with the untrained agent.
+        settings: The rest of the task; see `TaskSettings`.
     """
-    loaded = load_unless_raw(encoder)
-    network = network or ("cnn" if loaded is None else "mlp")
+    parent = None if start_from is None else load_agent(start_from, encoder)
+    loaded = load_unless_raw(encoder) if parent is None else parent.encoder
+    task = task_for(parent and AgentPolicy(parent), scenario, side, **settings)
+    if task.side == BOTH or task.max_episode_steps == NO_LIMIT:
+        raise ValueError("a learning curve needs one side's wins, and games that end at some tick")
+    network = choose_network(network, loaded is None, parent and parent.settings["network"])
     tuned = tuned_for(loaded is None, network, tuning)
-    if network == "cnn" and loaded is not None:
-        raise ValueError("the cnn network reads frames; choose encoder 'raw', or the mlp network")
-    parent = None if start_from is None else load_agent(start_from, loaded or RAW)
-    if parent is not None and parent.settings["network"] != network:
-        raise ValueError(f"{start_from} has the {parent.settings['network']} network; choose that")
-    game: dict[str, Any] = {"scenario": scenario, "side": side, "team": team}
-    game |= {"reward": reward, "rules": rules}
-    env = make_sb3_env(tuned.num_envs, loaded or RAW, None, **game)
-    settings = game | {
-        "scenario": describe_scenario(scenario),
-        "rules": dataclasses.asdict(as_rules(rules)),
+    record = describe_task(task) | {
+        "team": task.team,
+        "reward": task.reward,
         **describe_observations(loaded),
         "network": network,
-        "masks": masks,
+        "masks": bool(parent and parent.masked) if masks is None else masks,
         "steps": whole_number("steps", steps, 1),
         "tuning": dataclasses.asdict(tuned),
-        "start_from": parent and parent.settings["sha256"],
+        "start_from": parent and parent.digest,
         "imitate": whole_number("imitate", imitate, 0),
-        "seed": seed,
+        "seed": whole_number("seed", seed, 0),
     }
-    with training_process(threads, seed):
-        model = build_ppo(env, tuned, network, masks, choose_device(device))
-        if parent is not None:
-            model.policy.load_state_dict(parent.weights())
-        with job_folder(out, "agent training", settings) as folder:
-            if not (folder / AGENT_SETTINGS).exists():
-                if before_training is not None:
-                    before_training(Agent(model.policy.state_dict(), loaded, settings))
-                if imitate and not (folder / CHECKPOINT).exists():
-                    env.seed(training_seed(seed, "imitation"))
-                    imitate_expert(model.policy, env, imitate, progress)
-                points = _learn(model, folder, steps, seed, progress)
-                observed = "raw frames" if loaded is None else f"{loaded.size} numbers"
-                plot_curve(folder / "curve.png", points, f"PPO on {observed}")
-                archive = io.BytesIO()
-                model.save(archive)
-                write_bytes(folder / "model.zip", archive.getvalue())
-                Agent(model.policy.state_dict(), loaded, settings).write(folder)
-            (folder / CHECKPOINT).unlink(missing_ok=True)
-    return load_agent(out, loaded)
+    env, place = make_sb3_env(tuned.num_envs, loaded or RAW, task=task), choose_device(device)
+    with training_process(threads, seed, place):
+        model = build_ppo(env, tuned, network, record["masks"], place)
+        with job_folder(out, "agent training", record, budget="steps") as folder:
+            run = _Run(model, folder, task, loaded, record, progress)
+            if parent is not None:
+                run.take_weights(parent)
+            run.finish(before_training)
+    return load_agent(Path(out), loaded)

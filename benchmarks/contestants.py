@@ -11,7 +11,7 @@ import numpy as np
 from timing import Contestant, repeating
 
 from moba_lanepush import Scenario, parallel_env
-from moba_lanepush.game.vocabulary import TICK_LIMIT
+from moba_lanepush.engine.vocabulary import TICK_LIMIT
 
 RAW, EMBEDDED, MINIGRID = "LanePush-v0", "LanePushEmbedding-v0", "minigrid:MiniGrid-DoorKey-8x8-v0"
 _SETTLED_GAMES = 1024
@@ -75,14 +75,14 @@ def envpool() -> Contestant:
     return at_random(pool, 1024, choices=7)
 
 
-def _actions(game: Any, play: str, chance: np.random.Generator) -> Any:
-    return game.bot_action(play) if play == "expert" else chance.integers(8, size=game.num_envs)
+def _actions(game: Any, play: str, rng: np.random.Generator) -> Any:
+    return game.bot_action(play) if play == "expert" else rng.integers(8, size=game.num_envs)
 
 
 @functools.cache
 def _settled(scenario: str, play: str) -> list[Any]:
     """Return games of every age: a batch that starts together also idles together."""
-    game, chance = (
+    game, rng = (
         gym.make_vec(RAW, _SETTLED_GAMES, scenario=SCENARIOS[scenario]),
         np.random.default_rng(0),
     )
@@ -90,7 +90,7 @@ def _settled(scenario: str, play: str) -> list[Any]:
     for tick in range(2 * TICK_LIMIT):
         if tick < TICK_LIMIT:
             game.reset(options={"reset_mask": np.arange(_SETTLED_GAMES) % TICK_LIMIT == tick})
-        game.step(_actions(game, play, chance))
+        game.step(_actions(game, play, rng))
     return game.get_state()
 
 
@@ -104,11 +104,11 @@ def batched(
 ) -> Contestant:
     """Replay recorded actions on `make_vec`, so that choosing them is not timed."""
     envs = gym.make_vec(name, count, scenario=SCENARIOS[scenario], **kwargs)
-    game, chance, record = envs.unwrapped, np.random.default_rng(1), []
+    game, rng, record = envs.unwrapped, np.random.default_rng(1), []
     states = list(itertools.islice(itertools.cycle(_settled(scenario, play)), count))
     game.set_state(states, seed=0)
     for _ in range(min(max(steps // count, 6), 3_000)):
-        record.append(_actions(game, play, chance))
+        record.append(_actions(game, play, rng))
         game.step(record[-1])
 
     def contestant() -> float:

@@ -23,7 +23,7 @@ from timing import Contestant, Goal, Race, Section, on_cores, repeating, table
 
 from moba_lanepush import generate_frames, load_encoder
 from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_encoders, shipped_frame_encoders
-from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.models import ConvA2E, load_model
 from moba_lanepush.wrappers import PixelView, VectorPixelView
 

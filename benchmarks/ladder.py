@@ -9,9 +9,9 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from moba_lanepush.agents import SB3VecEnv, evaluate
 from moba_lanepush.agents.ppo import Tuning, build_ppo
-from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.game.vocabulary import BOT_NAMES, TICK_LIMIT
+from moba_lanepush.engine.vocabulary import BOT_NAMES, TICK_LIMIT
 from moba_lanepush.models.machine import training_process
+from moba_lanepush.tasks.seeds import training_seed
 
 BLIND_STEPS = 2_000_000
 SCENARIOS = ("lane-easy", "lane", "lane-hard", "scatter")

@@ -29,10 +29,10 @@ print(peak())
 _GAMES = """
 import gymnasium, moba_lanepush, numpy
 def stepping(count):
-    envs, chance = gymnasium.make_vec("LanePush-v0", count), numpy.random.default_rng(0)
+    envs, rng = gymnasium.make_vec("LanePush-v0", count), numpy.random.default_rng(0)
     envs.reset(seed=0)
     while True:
-        yield envs.step(chance.integers(8, size=count))
+        yield envs.step(rng.integers(8, size=count))
 next(stepping(1))
 peaks, steps = [peak()], stepping(16_384)
 for ticks in (400, 100_000_000 // 16_384):

@@ -2,8 +2,8 @@
 
 from moba_lanepush import load_encoder
 from moba_lanepush.agents import evaluate, load_agent
-from moba_lanepush.agents.agent import shipped_agents
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
+from moba_lanepush.policies.agent import shipped_agents
 
 
 def main() -> None:

@@ -14,10 +14,10 @@ from moba_lanepush.agents import make_sb3_env
 from moba_lanepush.agents.curves import CurveRecorder, Point
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.agents.training import DEFAULT_STEPS
-from moba_lanepush.game.seeds import training_seed
 from moba_lanepush.models.machine import training_process
 from moba_lanepush.study.learning import first_at_goal
 from moba_lanepush.study.observations import observation
+from moba_lanepush.tasks.seeds import training_seed
 
 SEEDS = (100, 101)  # the comparison uses others
 START = {

@@ -10,12 +10,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.game.frames import as_frames
-from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
+from moba_lanepush.engine.frames import as_frames
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE, Floats
 from moba_lanepush.graph import CHUNK, Graph
 from moba_lanepush.storage import (
+    BUILT_IN,
     PathLike,
     Record,
+    built_in_name,
     checksum,
     inside,
     read_checked,
@@ -28,6 +30,8 @@ SHIPPED = Path(__file__).parent / "pretrained" / "encoders"
 DEFAULT_ENCODER = "fca"
 RAW, PIXELS = "raw", "pixels"
 EMBEDDING_BOUND = 8.0
+# The loss that leaves a transferred embedding far from its teacher's, in a space of its own.
+DECODER_LOSS = "decoder"
 SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
 ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
 
@@ -172,6 +176,8 @@ class TransferredEncoder(SavedEncoder):
         described = settings["observations"]
         self._shape, self._dtype = tuple(described["shape"]), np.dtype(described["dtype"])
         self._cell_size = described["cell_size"]
+        if settings["training"]["loss"] == DECODER_LOSS:  # whatever an older record says
+            self.embedding_space = self.digest
         self.input_shapes = (self._shape, FRAME_SHAPE) if self._cell_size else (self._shape,)
 
     @functools.cached_property
@@ -227,9 +233,9 @@ def load_saved_encoder(encoder: PathLike | Encoder | None = None) -> SavedEncode
     """Return the encoder with this shipped name or in this folder; by default, the default."""
     if isinstance(encoder, SavedEncoder):
         return encoder
-    encoder = DEFAULT_ENCODER if encoder is None else encoder
-    if isinstance(encoder, str) and encoder in shipped_encoders():
-        return _open(SHIPPED / encoder, encoder)
+    encoder = f"{BUILT_IN}{DEFAULT_ENCODER}" if encoder is None else encoder
+    if name := built_in_name(encoder, shipped_encoders(), SETTINGS, f"encoder/{SETTINGS}"):
+        return _open(SHIPPED / name, name)
     if not isinstance(encoder, str | os.PathLike) or not Path(encoder).is_dir():
         raise ValueError(
             f"unknown encoder {encoder!r}; choose from {', '.join(shipped_encoders())}, "
@@ -250,4 +256,4 @@ def load_encoder(encoder: EncoderLike = None) -> Encoder:
 
 def load_unless_raw(encoder: EncoderLike) -> Encoder | None:
     """Return `load_encoder(encoder)`, or `None` for `"raw"`, which means no encoder."""
-    return None if encoder == RAW else load_encoder(encoder)
+    return None if built_in_name(encoder, [RAW], SETTINGS) else load_encoder(encoder)

@@ -2,12 +2,13 @@
 
 import functools
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.engine.vocabulary import Floats
 
 # Frames a run: few enough that a layer's activations stay in the cache.
 CHUNK = 64
@@ -41,13 +42,26 @@ class Graph:
         except Exception as error:  # ONNX Runtime's have no base class of their own
             raise ValueError(f"{self.name} is not a whole, valid graph: {error}") from error
 
-    def run(self, output: str, batch: NDArray[Any], shape: tuple[int, ...]) -> Floats:
-        """Return an output, of this shape for each of the batch."""
+    @functools.cached_property
+    def _weight_names(self) -> list[str]:
+        return [each.name for each in self._session.get_inputs()[1:]]
+
+    def run(
+        self,
+        output: str,
+        batch: NDArray[Any],
+        shape: tuple[int, ...],
+        weights: Mapping[str, Floats] | None = None,
+    ) -> Floats:
+        """Return an output, of this shape for each of the batch. A graph may take its weights."""
+        inputs = {name: weights[name] for name in self._weight_names} if weights else {}
         if 0 < len(batch) <= CHUNK:
-            whole: Floats = self._session.run([output], {"input": batch})[0]
+            inputs["input"] = batch
+            whole: Floats = self._session.run([output], inputs)[0]
             return whole
         results = np.empty((len(batch), *shape), np.float32)
         for start in range(0, len(batch), CHUNK):
-            chunk = slice(start, start + CHUNK)
-            results[chunk] = self.run(output, batch[chunk], shape)
+            # A lone row would be rounded otherwise than it is in any larger batch.
+            chunk = slice(min(start, len(batch) - 2), start + CHUNK)
+            results[chunk] = self._session.run([output], inputs | {"input": batch[chunk]})[0]
         return results

@@ -9,7 +9,8 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,13 +18,14 @@ from filelock import FileLock, Timeout
 
 PathLike: TypeAlias = str | os.PathLike[str]
 FORMAT_VERSION = 1
+BUILT_IN = "builtin:"  # before a name that must not be taken for a folder
 _LOCK, _JOB, _DRAFT = ".lock", "job.json", ".draft-"
 _SEAL = "record_sha256"
 _PACKAGE = Path(__file__).parent
 
 
 @contextlib.contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def naming_file(path: Path) -> Iterator[None]:
     """Name the file in the system's errors that name none, such as that of a full disk."""
     try:
         yield
@@ -34,16 +36,22 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def _drafting(draft: Path, path: Path) -> Iterator[None]:
+    with naming_file(path):
+        yield
+        if draft.is_file():
+            with draft.open("ab") as file:
+                os.fsync(file.fileno())  # or a power cut could leave the new name empty
+    draft.replace(path)
+
+
+@contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft path that replaces `path` only if the block succeeds."""
+    """Yield a draft path that replaces `path`, in a job's folder, only if the block succeeds."""
     draft = path.with_name(f"{_DRAFT}{secrets.token_hex(4)}-{path.name}")
     try:
-        with blaming(path):
+        with _drafting(draft, path):
             yield draft
-            if draft.is_file():
-                with draft.open("ab") as file:
-                    os.fsync(file.fileno())  # or a power cut could leave the new name empty
-        draft.replace(path)
     finally:
         discard(draft)
 
@@ -62,17 +70,48 @@ def require_unused(path: Path) -> None:
         raise FileExistsError(f"{path} already exists; choose another path, or delete it first")
 
 
+def _discard_abandoned_drafts(folder: Path) -> None:
+    """Delete what killed writers left: a living one holds its draft's lock."""
+    for lock in folder.glob(f"{_DRAFT}*/{_LOCK}"):
+        with contextlib.suppress(OSError):  # which `Timeout` is
+            FileLock(lock).acquire(timeout=0).lock.release()
+            shutil.rmtree(lock.parent)
+
+
 @contextlib.contextmanager
 def creating(path: PathLike) -> Iterator[Path]:
-    """Yield a draft path for a new file or folder, which appears whole or not at all."""
+    """Yield a draft path for a new file or folder, which appears whole or not at all.
+
+    The draft's own folder is scratch space.
+    """
     target = Path(path).resolve()
     require_unused(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(target) as draft:
+    _discard_abandoned_drafts(target.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=_DRAFT, dir=target.parent) as scratch,
+        FileLock(Path(scratch, _LOCK)),
+        _drafting(draft := Path(scratch, f"new-{target.name}"), target),
+    ):
         yield draft
         require_unused(target)
         if target.is_dir():
             target.rmdir()
+
+
+def built_in_name(given: object, names: Collection[str], *marks: str) -> str | None:
+    """Return the built-in name that a user means, or `None` if they mean a path.
+
+    A name is ambiguous if a folder of that name holds one of the files in `marks`.
+    """
+    if not isinstance(given, str) or given.removeprefix(BUILT_IN) not in names:
+        return None
+    if any(Path(given, mark).is_file() for mark in marks):
+        raise ValueError(
+            f"{given!r} is ambiguous: write ./{given} for the folder here, "
+            f"or {BUILT_IN}{given} for the one that comes with the package"
+        )
+    return given.removeprefix(BUILT_IN)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -158,8 +197,13 @@ def read_record(path: Path, kind: str) -> Record:
 
 
 @contextlib.contextmanager
-def job_folder(folder: PathLike, kind: str, settings: Mapping[str, Any]) -> Iterator[Path]:
-    """Lock a folder for a resumable job: a new or empty one, or one that this same job began."""
+def job_folder(
+    folder: PathLike, kind: str, settings: Mapping[str, Any], budget: str | None = None
+) -> Iterator[Path]:
+    """Lock a folder for a resumable job: a new or empty one, or one that this same job began.
+
+    The setting that `budget` names may have grown since.
+    """
     path = Path(folder)
     if not (path / _JOB).exists() and not _holds_only_scraps(path):
         require_unused(path)
@@ -169,9 +213,8 @@ def job_folder(folder: PathLike, kind: str, settings: Mapping[str, Any]) -> Iter
     except Timeout:
         raise FileExistsError(f"another process is writing to {path}") from None
     with lock:
-        if (path / _JOB).exists():
-            _require_same_job(path, kind, json.loads(json.dumps(settings)))
-        else:
+        settings = json.loads(json.dumps(settings))
+        if not (path / _JOB).exists() or _same_job(path, kind, settings, budget) != settings:
             write_record(path / _JOB, "job", {"job": kind, "settings": settings})
         for draft in path.glob(f"{_DRAFT}*"):
             discard(draft)
@@ -182,7 +225,8 @@ def _holds_only_scraps(path: Path) -> bool:
     return path.is_dir() and all(p.name.startswith((_LOCK, _DRAFT)) for p in path.iterdir())
 
 
-def _require_same_job(path: Path, kind: str, settings: Mapping[str, Any]) -> None:
+def _same_job(path: Path, kind: str, settings: Mapping[str, Any], budget: str | None) -> Any:
+    """Return the settings of the folder's job, unless it is another job."""
     job = read_record(path / _JOB, "job")
     if job["job"] != kind:
         raise FileExistsError(f"{path} holds a {job['job']}, not a {kind}; choose another folder")
@@ -191,9 +235,11 @@ def _require_same_job(path: Path, kind: str, settings: Mapping[str, Any]) -> Non
         f"{name} was {began.get(name)!r}, now {settings.get(name)!r}"
         for name in {**began, **settings}
         if began.get(name) != settings.get(name)
+        and not (name == budget and settings[name] > began[name])
     ]
     if changes:
         raise FileExistsError(
             f"{path} holds a {kind} with other settings ({'; '.join(changes)}); "
             "repeat them to resume it, or choose another folder"
         )
+    return began

@@ -47,3 +47,25 @@ def lanepush(tmp_path, monkeypatch, capsys):
         return stop.value.code or capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def stop_at_save(monkeypatch):
+    """Checkpoint at every chance. Return a function that stops the run after its nth save."""
+    from moba_lanepush.models import checkpoints
+
+    save, saved, stops = checkpoints.Checkpoints.save, [], []
+
+    def save_and_stop(self, progress):
+        save(self, progress)
+        saved.append(progress)
+        if len(saved) in stops:
+            raise KeyboardInterrupt
+
+    def stop_at(count):
+        monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", -1)
+        monkeypatch.setattr(checkpoints.Checkpoints, "save", save_and_stop)
+        stops.append(len(saved) + count)
+        return saved
+
+    return stop_at

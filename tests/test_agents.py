@@ -16,12 +16,11 @@ from moba_lanepush.agents import (
     load_agent,
     make_sb3_env,
     train_agent,
-    training,
 )
-from moba_lanepush.agents.evaluation import Episode
 from moba_lanepush.agents.policies import QuickPolicy
+from moba_lanepush.data.episodes import Episode
 from moba_lanepush.encoder import SHIPPED
-from moba_lanepush.game.seeds import training_seed
+from moba_lanepush.tasks.seeds import training_seed
 
 TINY = {"steps": 1024, "tuning": {"num_envs": 1, "n_steps": 256}, "progress": False}
 
@@ -56,11 +55,11 @@ def test_the_quick_policy_computes_what_the_stock_one_does(frames):
         for kind in (ActorCriticPolicy, QuickPolicy)
     )
     quick.load_state_dict(stock.state_dict())
-    actions, values, log_chances = quick(seen)
+    actions, values, log_probs = quick(seen)
     expected = stock.evaluate_actions(seen, actions)
     near = {"atol": 0.02, "rtol": 0}  # some CPUs compute in bfloat16
     torch.testing.assert_close(quick.evaluate_actions(seen, actions), expected, **near)
-    torch.testing.assert_close((values, log_chances), expected[:2], **near)
+    torch.testing.assert_close((values, log_probs), expected[:2], **near)
 
 
 def test_equal_seeds_give_equal_runs(tmp_path):
@@ -77,21 +76,12 @@ def test_runs_share_no_games_with_each_other_or_with_evaluation():
     assert np.diff(seeds).min() > 2**20
 
 
-def test_a_stopped_run_resumes(tmp_path, monkeypatch):
-    save, saved = training.save_checkpoint, []
-
-    def save_and_stop(*arguments):
-        save(*arguments)
-        saved.append(arguments[-1]["steps"])
-        if saved == [0, 256, 512]:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)
-    monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
+def test_a_stopped_run_resumes(tmp_path, stop_at_save):
+    saved = stop_at_save(3)
     with pytest.raises(KeyboardInterrupt):
         train_agent(tmp_path, "scatter", **TINY)
     train_agent(tmp_path, "scatter", **TINY)
-    assert saved[3:] == [512, 768, 1024]
+    assert [each["steps"] for each in saved] == [0, 256, 512, 512, 768, 1024]
     rows = csv.DictReader((tmp_path / "curve.csv").read_text().splitlines())
     assert [int(row["steps"]) for row in rows] == [256, 512, 768, 1024]
 
@@ -140,7 +130,7 @@ def test_an_agent_trained_on_a_function_accepts_only_that_function(tmp_path, fra
         train_agent(tmp_path, encoder=other, **TINY)
 
 
-@pytest.mark.parametrize("network", ["mlp", "cnn"])
+@pytest.mark.parametrize("network", ["mlp", "cell-cnn"])
 def test_a_masked_raw_defender(network, tmp_path, frames):
     agent = train_agent(
         tmp_path, side="defenders", encoder="raw", network=network, masks=True, **TINY

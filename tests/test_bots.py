@@ -5,9 +5,9 @@ from helpers import cells, drawn
 
 from moba_lanepush import Action, Channel
 from moba_lanepush.agents import evaluate
-from moba_lanepush.data.episodes import play_episodes
-from moba_lanepush.game.batch import GameBatch
-from moba_lanepush.game.rewards import MAX_PROGRESS
+from moba_lanepush.engine.rewards import MAX_PROGRESS
+from moba_lanepush.engine.vocabulary import Bot
+from moba_lanepush.policies.interface import Policy
 
 
 def play(env, bot, ticks=60):
@@ -95,25 +95,20 @@ FARMERS = {
 }
 
 
+@pytest.mark.parametrize("team", [False, True])
 @pytest.mark.parametrize("side", ["attackers", "defenders"])
 @pytest.mark.parametrize("farmer", FARMERS)
-def test_no_stalling_or_farming_earns_as_much_as_winning(farmer, side):
-    batch = GameBatch(200, [0 if side == "attackers" else 5])
+def test_no_stalling_or_farming_earns_as_much_as_winning(farmer, side, team):
+    class Farm(Policy):
+        def choose(self, turn, tick):
+            tick = tick or 0
+            return FARMERS[farmer](turn.frames(), turn.bot_actions(Bot.EXPERT), tick), tick + 1
 
     def returns(policy):
-        total, outcome = np.zeros(batch.count), np.zeros(batch.count)
-        for tick in play_episodes(policy, batch, range(batch.count)):
-            total[tick.slots] += tick.rewards
-            outcome[tick.slots] = tick.outcomes
-        return total, outcome == (1 if side == "attackers" else 2)
+        episodes = evaluate(policy, "lane", side, 200, team=team, first_seed=0).episodes
+        return np.array([each.reward for each in episodes]), np.array([e.won for e in episodes])
 
-    def farm(frames):
-        live = batch.observe().outcomes[:, 0] == 0
-        return FARMERS[farmer](
-            frames, batch.bot_actions("expert")[live, 0], batch.games["tick"][live]
-        )
-
-    (winning, won), (farming, won_anyway) = returns("expert"), returns(farm)
+    (winning, won), (farming, won_anyway) = returns("expert"), returns(Farm())
     compared = won & ~won_anyway
     assert compared.sum() >= 10
     assert (winning[compared] >= farming[compared] + 1 - 1e-6).all()

@@ -16,7 +16,7 @@ def test_the_demo_from_scratch_writes_a_curve_and_a_gif(lanepush, tmp_path):
     assert (tmp_path / "runs/demo/agent.gif").read_bytes().startswith(b"GIF")
     assert (tmp_path / "runs/demo/agent/curve.png").read_bytes().startswith(b"\x89PNG")
     assert load_encoder("runs/demo/agent").digest == load_encoder("runs/demo/encoder").digest
-    assert "already exists" in lanepush("demo --out runs/demo")
+    assert "other settings" in lanepush("demo --out runs/demo")
 
 
 def test_a_team_is_trained_and_then_plays_as_a_team_unless_asked(lanepush):

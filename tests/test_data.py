@@ -81,7 +81,7 @@ def test_a_resumed_dataset_keeps_whole_shards_and_mends_others(dataset_folder, t
 def test_nothing_is_overwritten_and_bad_settings_write_nothing(dataset_folder, tmp_path):
     with pytest.raises(FileExistsError, match="seed was 3, now 4"):
         write_dataset(dataset_folder, 17_000, seed=4)
-    with pytest.raises(ValueError, match="unknown bot"):
+    with pytest.raises(ValueError, match="unknown policy"):
         write_dataset(tmp_path / "new", 10, policy="smart")
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(FileExistsError):

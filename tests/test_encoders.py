@@ -8,9 +8,9 @@ from helpers import drawn, python
 from torch import nn
 
 from moba_lanepush import Kind, load_encoder
+from moba_lanepush.data.facts import FACT_NAMES, frame_facts
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.encoder import SHIPPED, shipped_frame_encoders
-from moba_lanepush.game.facts import FACT_NAMES, frame_facts
 from moba_lanepush.models import (
     Architecture,
     ConvA2E,

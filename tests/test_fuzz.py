@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moba_lanepush import Kind, Rules, Scenario
-from moba_lanepush.game import kernels, state
-from moba_lanepush.game.presets import PRESETS
-from moba_lanepush.game.vocabulary import BOT_NAMES, GLYPHS
+from moba_lanepush.engine import kernels, state
+from moba_lanepush.engine.vocabulary import BOT_NAMES, GLYPHS
+from moba_lanepush.tasks.presets import PRESETS
 
 junk = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),

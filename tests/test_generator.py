@@ -6,16 +6,19 @@ import pytest
 
 from moba_lanepush import Group, Kind, Scenario
 from moba_lanepush.data.generate import new_frames, write_opening_frames
-from moba_lanepush.game.batch import GameBatch
-from moba_lanepush.game.vocabulary import AVATARS, STRUCTURES
+from moba_lanepush.engine.batch import GameBatch
+from moba_lanepush.engine.vocabulary import AVATARS, STRUCTURES
+from moba_lanepush.tasks.packing import pack_layouts, pack_setup
+from moba_lanepush.tasks.task import Task
 
 PUSH = {"attackers": [Group("avatar"), Group("creep", keys=1)], "defenders": [Group("tower")]}
 
 
 def games(scenario, count=500, seats=()):
-    batch = GameBatch(count, seats, scenario)
-    batch.seed(range(count))
-    batch.start()
+    task = Task(scenario=scenario)
+    batch = GameBatch(count, pack_setup(task, seats, False, False), pack_layouts(task, {}))
+    batch.seed(np.arange(count, dtype=np.uint64), batch.every_game)
+    batch.start(batch.every_game)
     for game in batch.games:
         units = game["units"][: game["unit_count"]]
         attacking = units["team"] == game["attacking_team"]
@@ -36,7 +39,7 @@ def test_every_map_is_a_lane_push(scenario):
 
 def test_scatter_gives_the_papers_frames_a_map():
     frames = new_frames(100_000)
-    assert 6.2 <= len(frames) / write_opening_frames(frames, 0, "scatter", annotations=1) <= 6.6
+    assert 6.2 <= len(frames) / write_opening_frames(frames, 0, annotations=1) <= 6.6
 
 
 def test_scatter_follows_its_definition():
@@ -107,6 +110,7 @@ def test_a_mix_follows_its_weights():
         (lambda: "lame", "did you mean 'lane'.*lane-hard, scatter"),
         (lambda: {"lane": -1}, "weight"),
         (list, "at least one"),
+        (lambda: {"scatter": 40}, r"ambiguous.*\[40, 40\]"),
         (lambda: Scenario(), "exactly one of"),
         (lambda: Group("dragon"), "unknown kind 'dragon'"),
         (lambda: Group("creep", levels=(5, 2)), "low to high"),

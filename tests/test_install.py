@@ -24,7 +24,7 @@ def refuse_network(event, arguments):
 sys.addaudithook(refuse_network)
 
 import moba_lanepush
-from moba_lanepush.agents.agent import load_agent, shipped_agents
+from moba_lanepush.policies.agent import load_agent, shipped_agents
 from moba_lanepush.encoder import shipped_encoders
 assert all(path.startswith(sys.prefix) for path in moba_lanepush.__path__)
 assert not importlib.util.find_spec("agents") and not importlib.util.find_spec("wrappers")

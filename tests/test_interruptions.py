@@ -15,21 +15,31 @@ import numpy as np
 import pytest
 import torch
 from helpers import wait_for
+from stable_baselines3 import PPO
 
 from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.agents import load_agent, policies, train_agent
-from moba_lanepush.agents import training as agent_training
 from moba_lanepush.cli.main import main
-from moba_lanepush.models import ConvA2E, train_encoder
-from moba_lanepush.models import training as encoder_training
+from moba_lanepush.models import ConvA2E, checkpoints, train_encoder
 from moba_lanepush.models.checkpoints import CHECKPOINT
+
+
+def steps_learned(out):
+    """Return the steps that the model took, and its optimiser's, whose weights the agent has."""
+    agent, model = load_agent(out), PPO.load(out / "model.zip", device="cpu")
+    for name, weights in model.policy.state_dict().items():
+        np.testing.assert_array_equal(agent.weights[name], weights)
+    return model.num_timesteps, {
+        int(each["step"]) for each in model.policy.optimizer.state.values()
+    }
+
 
 # Each command, and what tells its finished output from any other; PPO restarts its games in play.
 COMMANDS = {
     "dataset --frames 240000 --workers 1": lambda out: load_dataset(out).manifest,
     "train-encoder --updates 40 --batch-size 16 --device cpu": lambda out: load_encoder(out).digest,
     "transfer pairs.npz --updates 40 --device cpu": lambda out: load_encoder(out).digest,
-    "train --steps 24000": lambda out: load_agent(out).settings["steps"],
+    "train --steps 24000": steps_learned,
     "study --agents --only facts --steps 40000 --seeds 1": lambda out: list(
         json.loads((out / "results.json").read_text())["runs"]
     ),
@@ -44,7 +54,7 @@ def run(command, log, largest_file):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     if largest_file == resource.RLIM_INFINITY:  # else let the logs meet the limit first
-        agent_training.CHECKPOINT_SECONDS = encoder_training.CHECKPOINT_SECONDS = 0
+        checkpoints.CHECKPOINT_SECONDS = 0
     sys.argv = ["lanepush", *command.split()]
     main()
 
@@ -74,7 +84,7 @@ def progress(out):
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, frames):
     np.savez("pairs.npz", observations=frames[:, 3], frames=frames)
-    opened, out, chance = COMMANDS[command], Path("out"), random.Random(0)
+    opened, out, rng = COMMANDS[command], Path("out"), random.Random(0)
     assert not lanepush(f"{command} --out whole").startswith("error")
 
     def check():
@@ -85,7 +95,7 @@ def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, f
         before = progress(out)
         with running(f"{command} --out out") as process:
             wait_for(lambda: progress(out) - before)  # noqa: B023
-            time.sleep(chance.uniform(0, 0.15))
+            time.sleep(rng.uniform(0, 0.15))
             send(process.pid, stop)
         assert process.exitcode in (-signal.SIGKILL, 128 + signal.SIGINT), process.said
         check()
@@ -138,8 +148,7 @@ def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(what, tmp_path
         return healthy(model, *arguments)
 
     monkeypatch.setattr(owner, name, poisoned)
-    for module in (agent_training, encoder_training):
-        monkeypatch.setattr(module, "CHECKPOINT_SECONDS", -1)
+    monkeypatch.setattr(checkpoints, "CHECKPOINT_SECONDS", -1)
     with pytest.raises(ValueError, match=r"diverged.*last good checkpoint"):
         if what == "encoder":
             train_encoder(tmp_path, updates=5, batch_size=4, progress=False)

@@ -77,7 +77,7 @@ def test_max_cycles_truncates_and_copies_go_on_alone():
 def test_bad_input_changes_nothing():
     env = parallel_env(side="attackers")
     env.reset(seed=0)
-    before = env.batch.get_state(0)
+    before = env.arena.get_state(0)
     for change, message in (
         (lambda: env.step({"attacker_0": 1}), "no action for attacker_1"),
         (lambda: env.step({"attacker_0": 1, "attacker_1": 9}), "unknown action 9"),
@@ -87,4 +87,4 @@ def test_bad_input_changes_nothing():
     ):
         with pytest.raises(ValueError, match=message):
             change()
-    assert env.batch.get_state(0) == before
+    assert env.arena.get_state(0) == before

@@ -8,7 +8,7 @@ import gymnasium as gym
 import pytest
 from helpers import python
 
-import moba_lanepush.game
+import moba_lanepush.engine
 
 
 def test_an_embedded_env_steps_and_renders_silently_without_torch():
@@ -58,15 +58,18 @@ envs.close()
 
 @pytest.fixture
 def copied_package(tmp_path):
-    source = Path(moba_lanepush.game.__file__).parent
-    shutil.copytree(source, tmp_path / "moba_lanepush/game", ignore=shutil.ignore_patterns("__py*"))
+    source = Path(moba_lanepush.engine.__file__).parent
+    shutil.copytree(
+        source, tmp_path / "moba_lanepush/engine", ignore=shutil.ignore_patterns("__py*")
+    )
     (tmp_path / "moba_lanepush/__init__.py").touch()
+    shutil.copy(source.with_name("jit.py"), tmp_path / "moba_lanepush")
     return tmp_path
 
 
 SEED_ONE_GAME = """
 import numpy as np
-from moba_lanepush.game import kernels, state
+from moba_lanepush.engine import kernels, state
 games = np.zeros(1, state.GAME)
 kernels.seed_games(games, np.ones(1, bool), np.ones(1, np.uint64))
 print(games["stream"][0], sum(kernels.seed_games.stats.cache_hits.values()))
@@ -77,14 +80,14 @@ def test_an_edit_anywhere_in_the_game_recompiles(copied_package):
     stream, _, notice = python(SEED_ONE_GAME, cwd=copied_package).split(maxsplit=2)
     assert "compiling the game" in notice
     assert python(SEED_ONE_GAME, cwd=copied_package).split() == [stream, "1"]
-    callee = copied_package / "moba_lanepush/game/chance.py"
+    callee = copied_package / "moba_lanepush/engine/rng.py"
     callee.write_text(callee.read_text().replace("uint64(31)", "uint64(32)"))
     assert python(SEED_ONE_GAME, cwd=copied_package).split()[0] != stream
 
 
 def test_it_runs_with_no_writable_cache_folder(copied_package):
     # A file where the folder should be stops root too.
-    blocked = copied_package / "moba_lanepush/game/__pycache__"
+    blocked = copied_package / "moba_lanepush/engine/__pycache__"
     blocked.touch()
     env = os.environ | {"XDG_CACHE_HOME": str(blocked), "HOME": str(blocked), "NUMBA_CACHE_DIR": ""}
     assert python(SEED_ONE_GAME, cwd=copied_package, env=env).split()[1] == "0"

@@ -14,18 +14,16 @@ GROUND = [".", ".", ".", ".", "W", "Wb/60", "Bu", "Bu", "M", "Ad", "K"]
 
 
 def random_board(seed, rows, columns):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
 
     def unit(name):
-        marks = chance.choice(["", "*", "@7", "*@20"]) if name[0] not in "TB" else ""
-        health = chance.choice(["", "/30", "/300"])
-        return name + marks + health + chance.choice(["", "", "+Bu", "+M", "+K"])
+        marks = rng.choice(["", "*", "@7", "*@20"]) if name[0] not in "TB" else ""
+        health = rng.choice(["", "/30", "/300"])
+        return name + marks + health + rng.choice(["", "", "+Bu", "+M", "+K"])
 
-    names = ["T2", "F1", "S2", *chance.choice(UNITS[:6], 6), *chance.choice(UNITS[6:], 4)]
-    tokens = [unit(name) for name in names] + list(
-        chance.choice(GROUND, rows * columns - len(names))
-    )
-    return "\n".join(map(" ".join, chance.permutation(tokens).reshape(rows, columns)))
+    names = ["T2", "F1", "S2", *rng.choice(UNITS[:6], 6), *rng.choice(UNITS[6:], 4)]
+    tokens = [unit(name) for name in names] + list(rng.choice(GROUND, rows * columns - len(names)))
+    return "\n".join(map(" ".join, rng.permutation(tokens).reshape(rows, columns)))
 
 
 boards = st.builds(random_board, st.integers(0, 2**32), st.integers(4, 13), st.integers(4, 15))
@@ -53,7 +51,7 @@ def started(board, bot, side="attackers"):
 @given(boards, bots, actions)
 def test_invariants(board, bot, actions):
     env = started(board, bot)
-    game = env.batch.games[0]
+    game = env.arena.batch.games[0]
     keys_at_start = keys(game)
     for action in actions:
         frame, _, over, _, _ = env.step(action)
@@ -90,9 +88,11 @@ def test_a_hidden_unit_is_in_no_enemys_frame_or_mask(board, actions):
     seen, infos = env.reset(seed=0)
     for action in actions[:4]:
         grid = [line.split() for line in env.render().splitlines()]
-        game = env.batch.games[0]
+        game = env.arena.batch.games[0]
         for agent in env.agents:
-            unit = game["units"][game["seats"][env.batch.seats[env.possible_agents.index(agent)]]]
+            unit = game["units"][
+                game["seats"][env.arena.batch.seats[env.possible_agents.index(agent)]]
+            ]
             row, column = divmod(int(unit["cell"]), 16)
             if unit["kind"] == Kind.JUNGLE:
                 continue

@@ -47,10 +47,10 @@ def test_kinds_teams_health_levels_and_keys_look_different_without_colour():
 def test_a_games_picture_holds_the_frame_and_shows_hits():
     env = drawn("A1 . . D2 T2")
     frame = env.step(5)[0]
-    picture = render_game(env.batch, 0)
+    picture = render_game(env.arena.batch, 0, env.rules)
     np.testing.assert_array_equal(picture[44:316, 636:988], render_frame(frame)[4:-4, 4:-4])
     at_rest = drawn(env.render())
-    assert (picture != render_game(at_rest.batch, 0))[50:70, 60:130].any()
+    assert (picture != render_game(at_rest.arena.batch, 0, env.rules))[50:70, 60:130].any()
 
 
 def test_decoded_frames_render_and_wrong_ones_do_not(frames):

@@ -12,7 +12,7 @@ from moba_lanepush.agents import evaluate, load_agent
 from moba_lanepush.data import pairs
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.encoder import DECODER_GRAPH
-from moba_lanepush.models import load_model, training, transfer, transfer_encoder
+from moba_lanepush.models import load_model, transfer, transfer_encoder
 from moba_lanepush.wrappers import FrameEmbedding, PixelView, VectorFrameEmbedding, VectorPixelView
 
 
@@ -30,29 +30,24 @@ def test_a_network_learns_the_teachers_space_and_leaves_its_decoder_alone(tmp_pa
     assert encoder.files[DECODER_GRAPH] == load_encoder().files[DECODER_GRAPH]
     wanted = load_encoder().encode(frames)
     assert np.square(encoder(flat(frames)) - wanted).mean() < 0.6 * wanted.var(0).mean()
-    assert load_agent("ppo", encoder=tmp_path).act(flat(frames)[0]) in range(8)
+    chosen = load_agent("ppo", encoder=tmp_path).act(flat(frames), greedy=True)
+    usual = load_agent("ppo").act(frames, greedy=True)
+    assert (chosen == usual).mean() > np.bincount(usual).max() / len(usual) + 0.1
     with pytest.raises(ValueError, match=r"shape \(315,\)"):
         encoder.encode(frames)
 
 
 def test_a_stopped_transfer_of_odd_pictures_resumes_to_the_same_weights(
-    tmp_path, frames, monkeypatch
+    tmp_path, frames, stop_at_save
 ):
     pictures = np.random.default_rng(0).integers(256, size=(len(frames), 20, 20, 1), dtype=np.uint8)
     np.savez_compressed(tmp_path / "pairs.npz", observations=pictures, frames=frames)
-    save = training.save_checkpoint
 
     def run(name):
         return transfer_encoder(tmp_path / name, tmp_path / "pairs.npz", updates=4, progress=False)
 
-    def save_and_stop(*arguments):
-        save(*arguments)
-        if arguments[-1]["done"] == 1:
-            raise KeyboardInterrupt
-
     whole = run("whole")
-    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", -1)
-    monkeypatch.setattr(training, "save_checkpoint", save_and_stop)
+    stop_at_save(1)
     with pytest.raises(KeyboardInterrupt):
         run("stopped")
     assert run("stopped").digest == whole.digest

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE
 from moba_lanepush.envs.common import batch_box
-from moba_lanepush.game.vocabulary import FRAME_SHAPE
 
 
 def require_shape(
@@ -30,12 +30,12 @@ class VectorConversion(VectorWrapper):
         self, env: VectorEnv[Any, Any, Any], convert: Callable[[Any], Any], space: gym.Space[Any]
     ) -> None:
         super().__init__(env)
-        self._convert = convert
+        self.convert = convert
         self.single_observation_space = space
         self.observation_space = batch_box(space, self.num_envs)
 
     def _convert_every_slot(self, seen: Any) -> Any:
-        return self._convert(seen)
+        return self.convert(seen)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -49,6 +49,6 @@ class VectorConversion(VectorWrapper):
         seen, rewards, terminated, truncated, infos = self.env.step(actions)
         if "final_obs" in infos:
             finals, ended = infos["final_obs"], np.flatnonzero(infos["_final_obs"])
-            for slot, final in zip(ended, self._convert(np.stack(finals[ended])), strict=True):
+            for slot, final in zip(ended, self.convert(np.stack(finals[ended])), strict=True):
                 finals[slot] = final
         return self._convert_every_slot(seen), rewards, terminated, truncated, infos

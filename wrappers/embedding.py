@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from moba_lanepush.encoder import Encoder, EncoderLike, SavedEncoder, load_encoder
-from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE, Floats
 from moba_lanepush.wrappers.conversion import VectorConversion, require_shape
 
 _REMEMBERED_FRAMES = 256

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
-from moba_lanepush.game.vocabulary import PIXEL_CELL_SIZE, Floats
+from moba_lanepush.engine.vocabulary import PIXEL_CELL_SIZE, Floats
 from moba_lanepush.wrappers.conversion import VectorConversion, require_shape
 
 if TYPE_CHECKING:

@@ -8,40 +8,39 @@ from typer import Option
 from moba_lanepush.cli import options
 
 
+@options.with_task_options
 def dataset(
     out: Annotated[
         Path | None,
         Option(metavar="FOLDER", help="A new folder (default runs/dataset), or Minari's root."),
     ] = None,
     frames: Annotated[int | None, Option(help="By default the paper's 1,600,000.")] = None,
-    scenario: options.ScenarioName = None,
     policy: Annotated[str | None, Option(help=f"Record play. {options.POLICY_HELP}")] = None,
-    side: options.SideName = None,
-    rule: options.RuleChanges = None,
     minari: Annotated[
         str | None, Option(metavar="ID", help="Write whole episodes as this Minari dataset.")
     ] = None,
     episodes: Annotated[int | None, Option(help="With --minari; by default 1,000.")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    *,
+    settings: dict[str, Any],
 ) -> None:
-    """Write frames of new scatter maps, or frames or episodes that a policy plays on lane."""
+    """Write frames of new scatter maps, or frames or episodes that a policy plays."""
     from moba_lanepush.data.demonstrations import write_demonstrations
     from moba_lanepush.data.writing import PAPER_FRAMES, write_dataset
 
     if (frames if minari else episodes) is not None:
         raise ValueError("--episodes goes with --minari, and --frames without it")
-    if side and not (policy or minari):
+    if settings["side"] and not (policy or minari):
         raise ValueError("--side says whom --policy plays; new maps give every avatar's frame")
-    player: Any = options.read_policy(policy or "expert", seed=seed) if policy or minari else None
-    game = options.read_game(player, scenario or (None if player else "scatter"), side, rule)
+    player = options.read_policy(policy or "expert") if policy or minari else None
     if minari:
         count = 1_000 if episodes is None else episodes
         path = write_demonstrations(
-            minari, player, count, **game, seed=seed, root=out, progress=True
+            minari, player, count, **settings, seed=seed, root=out, progress=True
         )
         print(f"Wrote {count:,} episodes to {path}")
         return
     count, path = PAPER_FRAMES if frames is None else frames, out or Path("runs/dataset")
-    write_dataset(path, count, **game, seed=seed, policy=player, workers=workers, progress=True)
+    write_dataset(path, count, **settings, seed=seed, policy=player, workers=workers, progress=True)
     print(f"Wrote {count:,} frames to {path}")

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from moba_lanepush.cli import options, viewing
-from moba_lanepush.game.vocabulary import RENDER_FPS
-from moba_lanepush.storage import require_unused
+from moba_lanepush.engine.vocabulary import RENDER_FPS
+from moba_lanepush.storage import job_folder
 
 _STEPS = 1_500_000
 _SCRATCH_FRAMES, _SCRATCH_UPDATES = 400_000, 1_500
@@ -33,7 +33,8 @@ def _train_small_encoder(out: Path, seed: int, share: float) -> Path:
 
 def demo(
     out: Annotated[
-        Path | None, Option(metavar="FOLDER", help="By default a new one under runs/.")
+        Path | None,
+        Option(metavar="FOLDER", help="By default a new one under runs/; naming it resumes it."),
     ] = None,
     from_scratch: Annotated[
         bool, Option("--from-scratch", help="First generate data and train a small encoder.")
@@ -44,26 +45,23 @@ def demo(
     seed: options.Seed = 0,
 ) -> None:
     """Train PPO on embeddings, and write its learning curve and a GIF of it playing."""
-    from moba_lanepush.agents import Agent, evaluate, train_agent
-    from moba_lanepush.game.seeds import FIRST_TEST_SEED
-    from moba_lanepush.game.teams import side_batch
+    from moba_lanepush.agents import Agent, as_policy, evaluate, train_agent
     from moba_lanepush.render.video import write_video
-
-    out = out or _unused_folder()
-    require_unused(out)
-    encoder = _train_small_encoder(out, seed, min(steps / _STEPS, 1)) if from_scratch else None
-    print("Training PPO on 48-number embeddings.", flush=True)
+    from moba_lanepush.tasks.seeds import FIRST_TEST_SEED
 
     def report(agent: Agent, moment: str = "Before") -> None:
         print(f"{moment} training: {evaluate(agent, episodes=_GAMES)}", flush=True)
 
-    agent = train_agent(
-        out / "agent", encoder=encoder, steps=steps, seed=seed, before_training=report
-    )
-    report(agent, "After")
-    agent.seed(seed)
-    seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + _GAMES_SHOWN)
-    write_video(
-        out / "agent.gif", viewing.pictures_of_play(side_batch(1), agent, seeds), RENDER_FPS
-    )
+    job = {"from_scratch": from_scratch, "steps": steps, "seed": seed}
+    with job_folder(out or _unused_folder(), "demo", job) as out:
+        encoder = _train_small_encoder(out, seed, min(steps / _STEPS, 1)) if from_scratch else None
+        print("Training PPO on 48-number embeddings.", flush=True)
+        agent = train_agent(
+            out / "agent", encoder=encoder, steps=steps, seed=seed, before_training=report
+        )
+        report(agent, "After")
+        if not (out / "agent.gif").exists():
+            seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + _GAMES_SHOWN)
+            pictures = viewing.pictures_of_play(as_policy(agent), agent.task, seeds)
+            write_video(out / "agent.gif", pictures, RENDER_FPS)
     print(f"Learning curve: {out / 'agent' / 'curve.png'}\nThe agent playing: {out / 'agent.gif'}")

@@ -15,6 +15,11 @@ def _read_shape(text: str) -> tuple[int, int, int]:
     return int(sides[1]), int(sides[2]), int(sides[3])
 
 
+def _as_folder(path: Path) -> str:
+    """A bare name could be taken for a shipped encoder's."""
+    return f"./{path}" if str(path) == path.name else str(path)
+
+
 def train_encoder(
     out: options.Out = Path("runs/encoder"),
     attention: Annotated[
@@ -57,7 +62,7 @@ def train_encoder(
     )
     for name, frames in held_out_frames(8_000, first_seed=0).items():
         print(f"{name}: {measure_encoder(encoder, frames)}")
-    print(f"Saved to {out}; use it as encoder={str(out)!r}")
+    print(f"Saved to {out}; use it as encoder={_as_folder(out)!r}")
 
 
 def transfer(
@@ -96,4 +101,4 @@ def transfer(
         f"Held-out pairs: decoder's loss {report['decoder']:.4g}, distance {report['distance']:.4g}"
     )
     print(Fidelity(*(report[name] for name in Fidelity._fields)))
-    print(f"Saved to {out}; use it as encoder={str(out)!r}")
+    print(f"Saved to {out}; use it as encoder={_as_folder(out)!r}")

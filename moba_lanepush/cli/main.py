@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import signal
 import sys
 
 import typer
@@ -27,6 +28,8 @@ for command in (
 
 def main() -> None:
     """Run a command, and report a user's mistake in one line."""
+    # A plain `kill` then saves and cleans up, as Ctrl-C does.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
     except typer.TyperException as error:
@@ -35,6 +38,8 @@ def main() -> None:
         status = _one_line(str(error))
     except MemoryError as error:
         status = _one_line(f"out of memory; ask for less. {error}")
+    finally:
+        signal.signal(signal.SIGTERM, before)
     sys.exit(status)
 
 

@@ -1,37 +1,31 @@
 """Options that several commands share, and how their text becomes values."""
 
+import functools
+import importlib.util
+import inspect
 import json
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from moba_lanepush.game.vocabulary import BOT_NAMES
+from moba_lanepush.engine.vocabulary import BOT_NAMES
 
 _LARGEST_FILE = 1_000_000
 
 Out = Annotated[Path, Option(metavar="FOLDER", help="A new folder; the same command resumes it.")]
 Seed = Annotated[int, Option(min=0, help="Decides everything that is drawn at random.")]
-ScenarioName = Annotated[
-    str | None,
-    Option(help="lane, lane-easy, lane-hard, scatter, or a .json file of a scenario or a mix."),
-]
-SideName = Annotated[str | None, Option(help="attackers (the default) or defenders.")]
-RuleChanges = Annotated[
-    list[str] | None, Option(metavar="NAME=VALUE", help="Change a rule; may be repeated.")
-]
-BoardFile = Annotated[Path | None, Option(metavar="FILE", help="Play this drawn board.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads for torch.")]
 Workers = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
 Greedy = Annotated[bool, Option("--greedy", help="An agent takes its likeliest action.")]
-Team = Annotated[
-    bool | None, Option("--team/--alone", help="Play every avatar of the side, or only the first.")
-]
 POLICY_HELP = (
     f"A bot ({', '.join(BOT_NAMES)}), a shipped agent (ppo, ppo-hard, ppo-defender, ppo-team), "
-    "or a folder from `lanepush train`."
+    "a folder from `lanepush train`, or FILE.py:NAME for a function or model of yours."
 )
+_POOL_HELP = "Repeat it for a pool, with weights as in ppo=3."
 
 
 def read_text(path: Path) -> str:
@@ -46,16 +40,11 @@ def read_text(path: Path) -> str:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8 text or CSV") from None
 
 
-def read_board(path: Path | None) -> str | None:
-    """Return the drawing of a `--board` option."""
-    return None if path is None else read_text(path)
-
-
 def read_scenario(text: str | None) -> Any:
     """Return a scenario's name as it is, or what its JSON file holds."""
     if text is None or not text.lower().endswith(".json"):
         return text
-    from moba_lanepush.game.layout import as_mix
+    from moba_lanepush.tasks.mixes import as_mix
 
     content = read_text(Path(text))
     try:
@@ -77,21 +66,101 @@ def read_numbers(pairs: list[str] | None) -> dict[str, Any] | None:
     return numbers or None
 
 
-def read_policy(name: str, greedy: bool = False, seed: int = 0) -> Any:
-    """Return a bot's name or a loaded agent; bots need no torch."""
-    if name in BOT_NAMES:
-        return name
-    from moba_lanepush.agents.evaluation import as_policy
+def read_policy(text: str) -> Any:
+    """Return a policy's name or folder as it is; for FILE.py:NAME, run the file to get it."""
+    file, _, name = text.rpartition(":")
+    if text.lower().endswith((".py", ".zip")):
+        raise ValueError(
+            f"{text} is no policy: write FILE.py:NAME, whose file defines a function or loads "
+            "a model. Loading a model.zip runs its code, so that is left to you"
+        )
+    if not file.endswith(".py"):
+        return text
+    spec = importlib.util.spec_from_file_location(f"policies_in_{Path(file).stem}", file)
+    assert spec is not None
+    assert spec.loader is not None
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    if not hasattr(module, name):
+        raise ValueError(f"{file} defines no {name!r}")
+    return getattr(module, name)
 
-    return as_policy(name, greedy=greedy, seed=seed)
+
+def _read_pool(entries: list[str] | None) -> list[tuple[Any, float]] | None:
+    pool = []
+    for entry in entries or []:
+        policy, mark, weight = entry.rpartition("=")
+        if not mark or Path(entry).exists():  # a folder's name may hold one
+            policy, weight = entry, "1"
+        try:
+            number = float(weight)
+        except ValueError:
+            raise ValueError(f"expected POLICY or POLICY=WEIGHT, not {entry!r}") from None
+        pool.append((read_policy(policy), number))
+    return pool or None
 
 
-def read_game(
-    policy: Any, scenario: str | None, side: str | None, rule: list[str] | None, **more: Any
-) -> Any:
-    """Return the settings of the game to play: those given, else an agent's own."""
-    from moba_lanepush.data.episodes import game_for
+def _task_option(description: str, *names: str, **settings: Any) -> Any:
+    return Option(*names, help=description, rich_help_panel="The task", **settings)
 
-    return game_for(
-        policy, scenario=read_scenario(scenario), side=side, rules=read_numbers(rule), **more
-    )
+
+def _read_task(
+    scenario: Annotated[
+        str | None,
+        _task_option(
+            "lane, lane-easy, lane-hard, scatter, or a .json file of a scenario or a mix."
+        ),
+    ] = None,
+    board: Annotated[
+        list[Path] | None, _task_option("Play this drawn board; may be repeated.", metavar="FILE")
+    ] = None,
+    side: Annotated[str | None, _task_option("attackers (the default) or defenders.")] = None,
+    team: Annotated[
+        bool | None,
+        _task_option("Play every avatar of the side, or only the first.", "--team/--alone"),
+    ] = None,
+    opponent: Annotated[
+        list[str] | None, _task_option(f"{POLICY_HELP} {_POOL_HELP}", metavar="POLICY")
+    ] = None,
+    teammate: Annotated[
+        list[str] | None, _task_option("Likewise, for the rest of the side.", metavar="POLICY")
+    ] = None,
+    rule: Annotated[
+        list[str] | None, _task_option("Change a rule; may be repeated.", metavar="NAME=VALUE")
+    ] = None,
+    reward: Annotated[str | None, _task_option("shaped (the default), sparse or bold.")] = None,
+    max_episode_steps: Annotated[
+        int | None, _task_option("The time limit; by default 200.")
+    ] = None,
+    num_maps: Annotated[int | None, _task_option("Repeat so many maps; 0 never does.")] = None,
+    start_map: Annotated[int | None, _task_option("The number of the first of them.")] = None,
+) -> dict[str, Any]:
+    return {
+        "scenario": read_scenario(scenario),
+        "board": [read_text(path) for path in board] if board else None,
+        "side": side,
+        "team": team,
+        "opponent": _read_pool(opponent),
+        "teammate": _read_pool(teammate),
+        "rules": read_numbers(rule),
+        "reward": reward,
+        "max_episode_steps": max_episode_steps,
+        "num_maps": num_maps,
+        "start_map": start_map,
+    }
+
+
+def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the task's options, which reach it as the keywords in `settings`."""
+    shared = inspect.signature(_read_task).parameters
+    own = {k: v for k, v in inspect.signature(command).parameters.items() if k != "settings"}
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        settings = _read_task(**{name: values.pop(name) for name in shared})
+        command(**values, settings=settings)
+
+    parameters = [*own.values(), *shared.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run

@@ -8,14 +8,14 @@ from typer import Option
 from moba_lanepush.cli import options
 
 if TYPE_CHECKING:
-    from moba_lanepush.study.jobs import Workforce
+    from moba_lanepush.study.jobs import Executor
 
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _workforce(address: str | None, workers: int | None, device: str) -> "Workforce":
+def _executor(address: str | None, workers: int | None, device: str) -> "Executor":
     if address is not None:
         from moba_lanepush.study.cluster import Cluster
 
@@ -55,7 +55,7 @@ def study(
         raise ValueError("--workers goes without --ray, which uses the cluster's free cores")
     # Agents train fastest on a CPU, and a cluster's GPUs are taken only when asked for.
     device = "cpu" if device == "auto" and (agents or ray is not None) else device
-    workforce = _workforce(ray, workers, device)
+    executor = _executor(ray, workers, device)
 
     from moba_lanepush.study.learning import compare_agents, every_observation
     from moba_lanepush.study.plan import Plan
@@ -67,9 +67,9 @@ def study(
     if agents:
         names = [*(only or every_observation()), *(add or [])]
         report = compare_agents(
-            out, names, workforce, **_given(steps=steps, seeds=seeds), seed=seed, device=device
+            out, names, executor, **_given(steps=steps, seeds=seeds), seed=seed, device=device
         )
     else:
         plan = Plan(**for_paper, **_given(seeds=seeds), seed=seed)
-        report = run_study(out, plan, workforce, device, workers)
+        report = run_study(out, plan, executor, device, workers)
     print(f"{report.read_text('utf-8')}\nSaved to {out}")

@@ -1,75 +1,67 @@
 """Whole episodes of a policy as a Minari dataset."""
 
-import contextlib
-import dataclasses
-import os
-import tempfile
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium as gym
 import numpy as np
 from tqdm import tqdm
 
-from moba_lanepush.data.episodes import Policy, describe_policy, play_episodes
-from moba_lanepush.game.batch import GameBatch
-from moba_lanepush.game.checks import missing_extra, whole_number
-from moba_lanepush.game.layout import ScenarioLike, describe_scenario
-from moba_lanepush.game.rules import RulesLike, as_rules
-from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.game.teams import side_batch
-from moba_lanepush.game.vocabulary import TICK_LIMIT, Outcome
-from moba_lanepush.storage import PathLike, creating, require_unused
+from moba_lanepush.checks import missing_extra, whole_number
+from moba_lanepush.data.episodes import Tick, play_ticks
+from moba_lanepush.engine.vocabulary import Outcome
+from moba_lanepush.envs.arena import Arena
+from moba_lanepush.policies.interface import Policy
+from moba_lanepush.policies.loading import as_policy, task_for
+from moba_lanepush.policies.records import describe_task, policies_in, task_keywords
+from moba_lanepush.storage import PathLike, creating
+from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.tasks.seeds import training_seed
+from moba_lanepush.tasks.task import Task, TaskSettings
+from moba_lanepush.variables import environment
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 _GAMES_AT_ONCE = 256
 
 
-@contextlib.contextmanager
-def _minari_root(folder: PathLike) -> Iterator[None]:
-    """Minari takes its folder only from the environment."""
-    before = os.environ.get(_ROOT_VARIABLE)
-    os.environ[_ROOT_VARIABLE] = str(folder)
-    try:
-        yield
-    finally:
-        del os.environ[_ROOT_VARIABLE]
-        if before is not None:
-            os.environ[_ROOT_VARIABLE] = before
-
-
-def _episodes(policy: Policy, batch: GameBatch, seeds: range) -> Iterator[dict[str, Any]]:
+def _episodes(policy: Policy, task: Task, seeds: range) -> Iterator[dict[str, Any]]:
     """Yield the fields of one Minari `EpisodeBuffer` a seed."""
-    steps = defaultdict(list)
-    for tick in play_episodes(policy, batch, seeds):
-        for game, *step in zip(*tick, strict=True):
-            steps[game].append(step)
+    ticks = play_ticks(policy, Arena(task, len(seeds)), seeds)
+    every = Tick(*map(np.stack, zip(*ticks, strict=True)))
     for game, seed in enumerate(seeds):
-        before, actions, after, rewards, outcomes = map(np.array, zip(*steps[game], strict=True))
+        played = every.played[:, game]
         yield {
             "seed": seed,
-            "observations": np.concatenate([before[:1], after]),
-            "actions": actions,
-            "rewards": rewards,
-            "terminations": outcomes != Outcome.UNDECIDED,
-            "truncations": np.arange(1, len(actions) + 1) == TICK_LIMIT,
+            "observations": every.frames[: played.sum() + 1, game],
+            "actions": every.actions[played, game],
+            "rewards": every.rewards[played, game],
+            "terminations": every.outcomes[played, game] != Outcome.UNDECIDED,
+            "truncations": every.truncated[played, game],
         }
+
+
+def _recorded_env(task: Task, folder: Path) -> gym.Env[Any, Any]:
+    """Return an env whose spec gives the task again, once the dataset lies in `folder`."""
+    keywords = task_keywords(describe_task(task), folder)
+    env = gym.make("LanePush-v0", max_episode_steps=keywords.pop("max_episode_steps", None))
+    assert env.unwrapped.spec is not None
+    env.unwrapped.spec.kwargs = keywords  # making the env from them would load its policies
+    return env
 
 
 def write_demonstrations(
     dataset_id: str,
-    policy: Policy = "expert",
+    policy: Any = "expert",
     episodes: int = 1_000,
     *,
-    scenario: ScenarioLike = "lane",
-    side: str = "attackers",
-    rules: RulesLike = None,
+    scenario: ScenarioLike | None = None,
+    side: str | None = None,
     seed: int = 0,
     root: PathLike | None = None,
     progress: bool = False,
+    **settings: Unpack[TaskSettings],
 ) -> Path:
     """Write a new dataset, with an id like `lanepush/expert-v0`, under Minari's root or `root`."""
     try:
@@ -83,20 +75,22 @@ def write_demonstrations(
         raise ValueError(f"a Minari id looks like lanepush/expert-v0, not {dataset_id!r}") from None
     first = training_seed(seed, "demonstrations")
     seeds = range(first, first + whole_number("episodes", episodes, 1))
-    game = {"scenario": describe_scenario(scenario), "rules": dataclasses.asdict(as_rules(rules))}
-    env = gym.make("LanePush-v0", side=side, **game)
-    root = Path(minari.storage.get_dataset_path() if root is None else root).resolve()
-    require_unused(root / dataset_id)
-    root.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=root) as scratch, _minari_root(scratch):
+    task = task_for(player := as_policy(policy), scenario, side, **settings)
+    if len(task.sides) > 1:
+        raise ValueError("a Minari dataset holds one agent's episodes; choose a side")
+    if task.team:  # it holds the first avatar's
+        task = task.changed(teammate=player)
+    Arena(task)  # refuses a bad setting before anything is written
+    folder = Path(minari.storage.get_dataset_path() if root is None else root, dataset_id).resolve()
+    with creating(folder) as draft, environment({_ROOT_VARIABLE: str(draft.with_name("minari"))}):
         # Minari warns of each optional field left out, such as the author's address.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            name = describe_policy(policy)
+            env, name = _recorded_env(task, folder), str(player)
             dataset = minari.create_dataset_from_buffers(dataset_id, [], env, algorithm_name=name)
         for start in tqdm(range(0, episodes, _GAMES_AT_ONCE), "batches", disable=not progress):
-            part = seeds[start : start + _GAMES_AT_ONCE]
-            played = _episodes(policy, side_batch(len(part), side=side, **game), part)
+            played = _episodes(player, task, seeds[start : start + _GAMES_AT_ONCE])
             dataset.update_dataset_from_buffer([EpisodeBuffer(**fields) for fields in played])
-        with creating(root / dataset_id) as draft:
-            Path(scratch, dataset_id).rename(draft)
-    return root / dataset_id
+        (draft.with_name("minari") / dataset_id).rename(draft)
+        for other in policies_in(task):
+            other.store(draft)
+    return folder

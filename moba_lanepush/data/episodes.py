@@ -1,67 +1,57 @@
 """Playing one whole episode for each of some seeds, side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from moba_lanepush.game.batch import GameBatch, checked_actions
-from moba_lanepush.game.vocabulary import TICK_LIMIT, Floats, Integers, Outcome
-
-# A bot's name, or a function from (N, 7, 9, 5) frames to N actions. A function whose `masked`
-# attribute is true also gets the (N, 8) action masks.
-Policy: TypeAlias = str | Callable[..., ArrayLike]
+from moba_lanepush.engine.vocabulary import Flags, Floats, Integers, Outcome
+from moba_lanepush.envs.arena import Arena
+from moba_lanepush.policies.interface import Policy
+from moba_lanepush.tasks.task import NO_LIMIT
 
 
 class Tick(NamedTuple):
-    """One tick of the avatars still in play. `slots` counts each game's seats in turn."""
+    """Which games played a tick, and then what each slot did and was told."""
 
-    slots: Integers
-    frames_before: Floats
+    played: Flags
     actions: Integers
     frames: Floats
     rewards: NDArray[np.float64]
     outcomes: Integers
+    truncated: Flags
 
 
-def _by_slot(array: NDArray[Any]) -> NDArray[Any]:
-    return array.reshape(-1, *array.shape[2:])
+class Episode(NamedTuple):
+    """One game: `reset(seed=seed)` starts it again."""
+
+    seed: int
+    won: bool
+    outcome: str
+    ticks: int
+    reward: float
 
 
-def policy_actions(
-    policy: Policy, batch: GameBatch, frames: Floats, slots: Integers | slice = slice(None)
-) -> Integers:
-    """Return the policy's actions in these slots of a batch, given their frames."""
-    if isinstance(policy, str):
-        return _by_slot(batch.bot_actions(policy))[slots]
-    masks = [_by_slot(batch.action_masks())[slots]] if getattr(policy, "masked", False) else []
-    return checked_actions(policy(frames, *masks), (len(frames),))
+def play_ticks(policy: Policy, arena: Arena, seeds: Sequence[int]) -> Iterator[Tick]:
+    """Yield the opening of the games that `reset(seed=...)` starts, and each tick to their ends."""
+    if arena.task.max_episode_steps == NO_LIMIT:
+        raise ValueError("games that are played to their end need a limit; set max_episode_steps")
+    player, (frames, outcomes) = arena.player(policy), arena.reset(seeds)
+    nothing = np.zeros_like(outcomes)
+    yield Tick(arena.over(), nothing, frames, nothing.astype(float), outcomes, nothing.astype(bool))
+    while (played := ~arena.over()).any():
+        actions = player.actions()
+        yield Tick(played, actions, *arena.step(actions))
 
 
-def play_episodes(policy: Policy, batch: GameBatch, seeds: Sequence[int]) -> Iterator[Tick]:
-    """Yield the ticks of the games that `reset(seed=...)` starts, until each has ended."""
-    batch.seed(seeds)
-    batch.start()
-    step = batch.observe()
-    actions = np.zeros_like(step.outcomes)
-    for _ in range(TICK_LIMIT):
-        slots = np.flatnonzero(step.outcomes == Outcome.UNDECIDED)
-        if not len(slots):
-            return
-        frames = _by_slot(step.frames)[slots]
-        actions.flat[slots] = chosen = policy_actions(policy, batch, frames, slots)
-        step = batch.step(actions, paused=step.team_outcomes() != Outcome.UNDECIDED)
-        yield Tick(slots, frames, chosen, *(_by_slot(part)[slots] for part in step))
-
-
-def game_for(policy: Policy | None, **chosen: Any) -> dict[str, Any]:
-    """Return the chosen settings of a game, each `None` replaced by an agent's own or the usual."""
-    usual = {"scenario": "lane", "side": "attackers", "rules": None, "team": False}
-    own = {**usual, **getattr(policy, "settings", {})}
-    return {name: own[name] if value is None else value for name, value in chosen.items()}
-
-
-def describe_policy(policy: Policy) -> str:
-    """Return a policy's name, for a dataset's record."""
-    return str(getattr(policy, "__name__", policy))
+def episodes_of(arena: Arena, seeds: Sequence[int], ticks: Iterable[Tick]) -> list[Episode]:
+    """Play the ticks out, and sum them up. A team's seats have the same reward and outcome."""
+    firsts, rewards = slice(None, None, len(arena.seats)), np.zeros(arena.count)
+    for tick in ticks:
+        rewards += tick.rewards[firsts]
+    won, outcomes = (tick.outcomes == arena.wins)[firsts].tolist(), tick.outcomes[firsts].tolist()
+    names = [Outcome(code).name.lower() for code in outcomes]
+    return list(
+        map(Episode, seeds, won, names, arena.batch.games["tick"].tolist(), rewards.tolist())
+    )

@@ -7,19 +7,21 @@ import numpy as np
 
 from moba_lanepush.data.generate import new_frames, write_opening_frames, write_played_frames
 from moba_lanepush.data.shards import FrameDataset
-from moba_lanepush.envs.vector import LanePushVectorEnv
-from moba_lanepush.game.layout import ScenarioLike, as_mix
-from moba_lanepush.game.presets import LANES
-from moba_lanepush.game.scenario import Scenario
-from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.game.vocabulary import AVATARS, Floats
+from moba_lanepush.engine.vocabulary import AVATARS, Bot, Floats
+from moba_lanepush.envs.arena import Arena
+from moba_lanepush.policies.interface import BotPolicy
+from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
+from moba_lanepush.tasks.presets import LANES
+from moba_lanepush.tasks.scenario import Scenario
+from moba_lanepush.tasks.seeds import training_seed
+from moba_lanepush.tasks.task import Task
 
 Pools: TypeAlias = Callable[[int], Floats]
 
 POOL_FRAMES = 32_000
 ALL_SCENARIOS = ("scatter", *LANES)
 # Bots, and how often each acts at random instead.
-_SKILLS = (("expert", 0.05), ("expert", 0.4), ("rush", 0.2), ("random", 0.0))
+_SKILLS = ((Bot.EXPERT, 0.05), (Bot.EXPERT, 0.4), (Bot.RUSH, 0.2), (Bot.RANDOM, 0.0))
 # An aimless agent would otherwise fill the data with a map that everyone else has left.
 _LONGEST_GAME = 80
 _FRAMES_A_SLOT = 125
@@ -33,31 +35,29 @@ def _has_defenders(scenario: Scenario) -> bool:
 def write_varied_play(frames: Floats, env_seed: int, scenarios: ScenarioLike = LANES) -> None:
     """Fill `frames` with equal shares of each side's games at each skill."""
     mix = as_mix(scenarios)
-    defended = [(scenario, weight) for scenario, weight in mix if _has_defenders(scenario)]
+    defended = tuple(entry for entry in mix if _has_defenders(entry[0]))
     sides = {"attackers": mix} | ({"defenders": defended} if defended else {})
     players = [(side, *skill) for side in sides for skill in _SKILLS]
     for share, (side, bot, noise) in zip(
         np.array_split(frames, len(players)), players, strict=True
     ):
         slots = len(share) // _FRAMES_A_SLOT + 1
-        env = LanePushVectorEnv(
-            slots, sides[side], side, max_episode_steps=_LONGEST_GAME, autoreset_mode="SameStep"
-        )
-        write_played_frames(share, env_seed, env, bot, noise)
+        task = Task(scenario=sides[side], side=side, max_episode_steps=_LONGEST_GAME)
+        write_played_frames(share, env_seed, Arena(task, slots), BotPolicy(bot), noise)
         env_seed += slots
 
 
 def generated_pools(scenarios: Sequence[ScenarioLike], seed: int) -> Pools:
     """Return endless new frames: half of scattered maps, half of the other scenarios, played."""
     mix = as_mix(scenarios)
-    scattered = [entry for entry in mix if entry[0].scatter is not None]
+    scattered = tuple(entry for entry in mix if entry[0].scatter is not None)
     played = [entry for entry in mix if entry[0].scatter is None]
     split = POOL_FRAMES * bool(scattered) // (bool(scattered) + bool(played))
 
     def pool(index: int) -> Floats:
         frames, env_seed = new_frames(POOL_FRAMES), training_seed(seed, "pool", index)
         if scattered:
-            write_opening_frames(frames[:split], env_seed, scattered, annotations=1)
+            write_opening_frames(frames[:split], env_seed, Task(scenario=scattered), annotations=1)
         if played:
             write_varied_play(frames[split:], env_seed + 1, played)
         return frames[np.random.default_rng(env_seed).permutation(POOL_FRAMES)]

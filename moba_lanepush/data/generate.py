@@ -1,21 +1,27 @@
 """Frames from the generator that `reset()` uses: of new maps, or of played games."""
 
+from typing import Any, Unpack
+
 import numpy as np
 
-from moba_lanepush.data.episodes import Policy, policy_actions
-from moba_lanepush.envs.vector import LanePushVectorEnv
-from moba_lanepush.game.batch import GameBatch
-from moba_lanepush.game.checks import real_number, whole_number
-from moba_lanepush.game.layout import ScenarioLike
-from moba_lanepush.game.rules import RulesLike
-from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.game.vocabulary import ACTION_COUNT, FRAME_SHAPE, Floats
+from moba_lanepush.checks import real_number, whole_number
+from moba_lanepush.engine.batch import GameBatch
+from moba_lanepush.engine.vocabulary import ACTION_COUNT, FRAME_SHAPE, Floats
+from moba_lanepush.envs.arena import Arena
+from moba_lanepush.policies.interface import Policy
+from moba_lanepush.policies.loading import as_policy, task_for
+from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.tasks.packing import pack_layouts, pack_setup
+from moba_lanepush.tasks.seeds import training_seed
+from moba_lanepush.tasks.task import Task, TaskSettings
 
 ANNOTATIONS = 5
 MAX_FRAMES_IN_MEMORY = 8_000_000  # 10 GB
 
-_FRAMES_A_SLOT = 250  # several games each, so that late ticks are as common as in play
-_MOST_SLOTS = 256
+_FRAMES_A_GAME = 250  # several episodes each, so that late ticks are as common as in play
+_MOST_GAMES = 256
+_SCATTER = Task(scenario="scatter")
+_ONLY_IN_PLAY = ("team", "opponent", "teammate", "max_episode_steps", "num_maps")
 
 
 def new_frames(count: int) -> Floats:
@@ -25,53 +31,62 @@ def new_frames(count: int) -> Floats:
 
 
 def write_opening_frames(
-    frames: Floats,
-    env_seed: int,
-    scenario: ScenarioLike,
-    rules: RulesLike = None,
-    annotations: int = ANNOTATIONS,
+    frames: Floats, env_seed: int, task: Task = _SCATTER, annotations: int = ANNOTATIONS
 ) -> int:
     """Fill `frames` with every avatar's view of new maps; return how many maps that took."""
-    batch = GameBatch(1, [], scenario, rules=rules)
-    batch.seed([env_seed])
+    batch = GameBatch(1, pack_setup(task, (), False, False), pack_layouts(task, {}, seated=False))
+    batch.seed(np.array([env_seed], np.uint64), batch.every_game)
     return batch.write_opening_frames(frames, whole_number("annotations", annotations, 1, 1000))
 
 
 def write_played_frames(
-    frames: Floats, env_seed: int, env: LanePushVectorEnv, policy: Policy, noise: float = 0.0
+    frames: Floats, env_seed: int, arena: Arena, policy: Policy, noise: float = 0.0
 ) -> int:
-    """Fill `frames` with what a policy sees, a random action with chance `noise`.
+    """Fill `frames` with what a policy's living avatars see, acting at random with chance `noise`.
 
     Return how many games began.
     """
-    seen, _ = env.reset(seed=env_seed)
-    slots, games, chance = env.num_envs, env.num_envs, np.random.default_rng(env_seed)
-    for start in range(0, len(frames), slots):
-        frames[start : start + slots] = seen[: len(frames) - start]
-        actions = policy_actions(policy, env.batch, seen)
+    seen, outcomes = arena.reset(range(env_seed, env_seed + arena.count))
+    player, rng = arena.player(policy), np.random.default_rng(env_seed)
+    games, written = arena.count, 0
+    while written < len(frames):
+        actions = np.zeros_like(outcomes)
+        slots, actions[slots] = player.choose()
+        frames[written : written + len(slots)] = seen[slots[: len(frames) - written]]
+        written += len(slots)
         if noise:
-            slips = chance.random(slots) < noise
-            actions = np.where(slips, chance.integers(ACTION_COUNT, size=slots), actions)
-        seen, _, terminated, truncated, _ = env.step(actions)
-        games += int(np.count_nonzero(terminated | truncated))
+            slips = rng.random(len(actions)) < noise
+            actions = np.where(slips, rng.integers(ACTION_COUNT, size=len(actions)), actions)
+        seen, _, outcomes, _ = arena.step(actions)
+        if ended := int(np.count_nonzero(over := arena.over())):
+            arena.restart(over, seen, outcomes)
+            games += ended
     return games
 
 
 def write_frames(
-    frames: Floats,
-    env_seed: int,
-    scenario: ScenarioLike | None,
-    policy: Policy | None,
-    side: str,
-    rules: RulesLike,
-    noise: float = 0.0,
+    frames: Floats, env_seed: int, task: Task, policy: Policy | None, noise: float = 0.0
 ) -> int:
     """Fill `frames` from new maps or, given a policy, from play; return how many maps it took."""
     if policy is None:
-        return write_opening_frames(frames, env_seed, scenario or "scatter", rules)
-    slots = min(-(-len(frames) // _FRAMES_A_SLOT), _MOST_SLOTS)
-    env = LanePushVectorEnv(slots, scenario or "lane", side, rules=rules, autoreset_mode="SameStep")
-    return write_played_frames(frames, env_seed, env, policy, real_number("noise", noise, 0, 1))
+        return write_opening_frames(frames, env_seed, task)
+    seats = len(Arena(task).seats) if task.team else 1
+    games = min(-(-len(frames) // (_FRAMES_A_GAME * seats)), _MOST_GAMES)
+    noise = real_number("noise", noise, 0, 1)
+    return write_played_frames(frames, env_seed, Arena(task, games), policy, noise)
+
+
+def source_of_frames(
+    policy: Any, scenario: ScenarioLike | None, side: str | None, **settings: Unpack[TaskSettings]
+) -> tuple[Task, Policy | None]:
+    """Return the task that frames come from, and the policy that plays it, if any."""
+    if policy is not None:
+        return task_for(player := as_policy(policy), scenario, side, **settings), player
+    task = _SCATTER.changed(scenario, side, **settings)
+    for name in _ONLY_IN_PLAY:
+        if getattr(task, name) != getattr(_SCATTER, name):
+            raise ValueError(f"{name} goes with a policy; without one, frames are of new maps")
+    return task, None
 
 
 def generate_frames(
@@ -79,15 +94,15 @@ def generate_frames(
     scenario: ScenarioLike | None = None,
     seed: int = 0,
     *,
-    policy: Policy | None = None,
-    side: str = "attackers",
-    rules: RulesLike = None,
+    policy: Any = None,
+    side: str | None = None,
+    **settings: Unpack[TaskSettings],
 ) -> Floats:
     """Return (count, 7, 9, 5) frames.
 
     They are every avatar's view of new `scatter` maps, five annotations a map; or, given a
-    policy, what it sees as it plays `lane`. `scenario` changes either default.
+    policy, what it sees as it plays its own task, or `lane`. The other arguments change either.
     """
-    frames = new_frames(count)
-    write_frames(frames, training_seed(seed, "frames"), scenario, policy, side, rules)
+    frames, source = new_frames(count), source_of_frames(policy, scenario, side, **settings)
+    write_frames(frames, training_seed(seed, "frames"), *source)
     return frames

@@ -7,14 +7,14 @@ import numpy as np
 from moba_lanepush.data.feeds import write_varied_play
 from moba_lanepush.data.generate import new_frames, write_opening_frames
 from moba_lanepush.encoder import Encoder
-from moba_lanepush.game.seeds import FIRST_TEST_SEED
-from moba_lanepush.game.vocabulary import (
+from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
     CHANNEL_SCALES,
     Channel,
     Floats,
 )
+from moba_lanepush.tasks.seeds import FIRST_TEST_SEED
 
 TEST_FRAMES = 32_000
 _DISCRETE = [Channel.OBJECT, Channel.TOWER_KEY, Channel.ALLIANCE]
@@ -67,6 +67,6 @@ def held_out_frames(
 ) -> dict[str, Floats]:
     """Return `scatter` and `played` frames from seeds that training never draws."""
     frames = {"scatter": new_frames(count), "played": new_frames(count)}
-    write_opening_frames(frames["scatter"], first_seed, "scatter")
+    write_opening_frames(frames["scatter"], first_seed)
     write_varied_play(frames["played"], first_seed + 1)
     return frames

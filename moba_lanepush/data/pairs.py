@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from moba_lanepush.data.feeds import ALL_SCENARIOS, generated_pools
 from moba_lanepush.encoder import PIXELS
-from moba_lanepush.game.frames import as_frames
-from moba_lanepush.game.seeds import training_seed
-from moba_lanepush.game.vocabulary import PIXEL_CELL_SIZE, Floats
+from moba_lanepush.engine.frames import as_frames
+from moba_lanepush.engine.vocabulary import PIXEL_CELL_SIZE, Floats
 from moba_lanepush.storage import PathLike
+from moba_lanepush.tasks.seeds import training_seed
 
 Batch: TypeAlias = tuple[NDArray[Any], Floats]
 PairsLike: TypeAlias = PathLike | Iterable[tuple[ArrayLike, ArrayLike]]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from moba_lanepush.game.vocabulary import FRAME_SHAPE, TORCH_FRAME_SHAPE, Floats
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE, TORCH_FRAME_SHAPE, Floats
 from moba_lanepush.storage import PathLike, read_checked, read_record
 
 MANIFEST = "manifest.json"

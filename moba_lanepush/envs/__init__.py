@@ -1,1 +1,1 @@
-"""Gymnasium and PettingZoo adapters over a batch of games. No rule lives here."""
+"""The one loop over games and seats, and its Gymnasium and PettingZoo adapters."""

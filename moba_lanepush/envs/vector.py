@@ -1,7 +1,7 @@
-"""`LanePush-v0` for `gym.make_vec`: one compiled call steps every game."""
+"""`LanePush-v0` for `gym.make_vec`, and `multi_agent_vec`: one compiled call steps every game."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import gymnasium as gym
 import numpy as np
@@ -10,173 +10,148 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.envs.common import Viewer, batch_box, frame_space, metadata, tick_limit
-from moba_lanepush.game.batch import GameBatch, GameState, checked_actions, checked_seed
-from moba_lanepush.game.checks import whole_number
-from moba_lanepush.game.layout import ScenarioLike
-from moba_lanepush.game.rules import RulesLike
-from moba_lanepush.game.teams import side_batch
-from moba_lanepush.game.vocabulary import (
-    ACTION_COUNT,
-    TICK_LIMIT,
-    WINNING_OUTCOMES,
-    Flags,
-    Floats,
-    Integers,
-    Outcome,
-    Side,
-    member_named,
-)
+from moba_lanepush.checks import whole_number
+from moba_lanepush.engine.vocabulary import ACTION_COUNT, Flags, Floats, Integers
+from moba_lanepush.envs.arena import Arena, GameState, checked_seed, seat_name
+from moba_lanepush.envs.common import ArenaAdapter, batch_box, first_seed, frame_space, metadata
+from moba_lanepush.policies.interface import checked_actions
+from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.tasks.task import BOTH, USUAL, TaskSettings
 
 Seeds: TypeAlias = int | Sequence[int | None] | None
 Slots: TypeAlias = int | Sequence[int] | None
 
 
-def seed_list(seed: Any, count: int) -> list[int | None]:
-    """Return a seed for each slot."""
+def _seed_list(seed: Any, games: int, seats: int = 1) -> list[int | None]:
+    """Return a seed for each game. Of a list with one for each slot, a game takes its first."""
     if seed is None:
-        return [None] * count
+        return [None] * games
     if not isinstance(seed, list | tuple | range | np.ndarray):
         first = checked_seed(seed)
-        return list(range(first, first + count))
-    if len(seed) != count:
-        raise ValueError(f"expected one seed or a list of {count}, not {len(seed)}")
-    return [None if each is None else checked_seed(each) for each in seed]
+        return list(range(first, first + games))
+    if len(seed) not in (games, games * seats):
+        raise ValueError(f"expected one seed or a list of {games}, not {len(seed)}")
+    return [None if each is None else checked_seed(each) for each in seed[:: len(seed) // games]]
 
 
-def outcome_infos(outcomes: Integers, present: Flags, side: Side) -> dict[str, Any]:
-    """Return the infos of the slots that are present, in Gymnasium's vector form."""
-    return _infos(outcomes * present, present, side)
+class LanePushVectorEnv(ArenaAdapter, VectorEnv[Floats, Any, Any]):
+    """Many games. With one seat each, it equals a `SyncVectorEnv` of single envs step for step.
 
+    With a team, each game fills adjacent slots, which end together.
 
-def _infos(outcomes: Integers, present: Flags, side: Side) -> dict[str, Any]:
-    return {
-        "is_success": outcomes == WINNING_OUTCOMES[side].value,
-        "_is_success": present.copy(),
-        "outcome": outcomes,
-        "_outcome": present.copy(),
-    }
-
-
-def final_infos(frames: Floats, infos: dict[str, Any], ended: Flags) -> dict[str, Any]:
-    """Return the last frames and infos of the slots that restart in the same step."""
-    final_frames = np.full(len(frames), None, object)
-    for slot in np.flatnonzero(ended):
-        final_frames[slot] = frames[slot].copy()
-    return {
-        "final_obs": final_frames,
-        "_final_obs": ended.copy(),
-        "final_info": infos,
-        "_final_info": ended.copy(),
-    }
-
-
-class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
-    """Many one-agent games, step for step equal to a `SyncVectorEnv` of single envs."""
+    Attributes:
+        agents: The names of a game's slots, such as `attacker_0`.
+    """
 
     metadata = metadata() | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
         num_envs: int = 1,
-        scenario: ScenarioLike = "lane",
-        side: str = "attackers",
-        reward: str = "shaped",
-        board: str | None = None,
-        rules: RulesLike = None,
+        scenario: ScenarioLike | None = None,
+        side: str | None = None,
+        *,
         render_mode: str | None = None,
-        max_episode_steps: int | None = TICK_LIMIT,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         num_threads: int = 1,
+        **settings: Unpack[TaskSettings],
     ) -> None:
-        self._viewer = Viewer(render_mode)
-        self.render_mode = render_mode
-        self.side = member_named(Side, side)
-        self.batch = side_batch(
-            num_envs,
-            scenario,
-            side,
-            board=board,
-            rules=rules,
-            reward=reward,
-            num_threads=num_threads,
-        )
-        self.rules, self.num_envs = self.batch.rules, self.batch.count
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        task = USUAL.changed(scenario, side, **settings)
+        self._adapt(Arena(task, num_envs, num_threads=num_threads), render_mode)
+        self.agents = [seat_name(seat) for seat in self.arena.seats]
+        self.num_envs, self.metadata = self.arena.batch.slot_count, dict(self.metadata)
+        self.set_autoreset_mode(autoreset_mode)
         self.single_observation_space = frame_space()
         self.single_action_space = gym.spaces.Discrete(ACTION_COUNT)
         self.observation_space = batch_box(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._limit = tick_limit("max_episode_steps", max_episode_steps)
-        self._ended = np.zeros(self.num_envs, np.bool_)
         self._every_slot = np.ones(self.num_envs, np.bool_)
-        self._started = False
+
+    def set_autoreset_mode(self, mode: AutoresetMode | str) -> None:
+        """Say when games that are over start anew."""
+        self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(mode)
+        self.arena.set_autoreset(self.autoreset_mode == AutoresetMode.NEXT_STEP)
+
+    def _games_of(self, slots: Flags) -> Flags:
+        return np.ascontiguousarray(slots[:: len(self.agents)])
+
+    def _infos(self, outcomes: Integers, present: Flags) -> dict[str, Any]:
+        return {
+            "is_success": outcomes == self.arena.wins,
+            "_is_success": present.copy(),
+            "outcome": outcomes,
+            "_outcome": present.copy(),
+        }
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        """Start every game, or those of `options["reset_mask"]`; slot i takes `seed + i`."""
-        seeds = seed_list(seed, self.num_envs)
+        """Start every game, or those of `options["reset_mask"]`; game i takes `seed + i`."""
+        first = first_seed(self) if seed is None and not self.arena.started else seed
+        seeds = _seed_list(first, self.arena.count, len(self.agents))
         chosen = np.array((options or {}).get("reset_mask", self._every_slot))
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, not {chosen!r}")
-        if not chosen.all():
-            self._started_batch()
-        super().reset(seed=seeds[0])
-        self.batch.seed(seeds, chosen)
-        self.batch.start(chosen)
-        self._ended &= ~chosen
-        self._started = True
-        step = self.batch.observe()
+        if (self._games_of(chosen).repeat(len(self.agents)) != chosen).any():
+            raise ValueError(f"reset_mask must be alike in the {len(self.agents)} slots of a game")
+        frames, outcomes = self.arena.reset(seeds, self._games_of(chosen), options)
+        super().reset(seed=None if seed is None else seeds[0])
         self._show()
-        return step.frames[:, 0], outcome_infos(step.outcomes[:, 0], chosen, self.side)
+        return frames, self._infos(outcomes * chosen, chosen)
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Floats, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         """Play one tick of every game."""
         checked = checked_actions(actions, (self.num_envs,))
-        batch = self._started_batch()
-        if self.autoreset_mode != AutoresetMode.NEXT_STEP and self._ended.any():
-            ended = np.flatnonzero(self._ended).tolist()
-            raise ResetNeeded(f"the games in slots {ended} are over: reset them with reset_mask")
-        step, ticks = batch.start_or_step(self._ended, checked.reshape(-1, 1))
-        frames, outcomes = step.frames[:, 0], step.outcomes[:, 0]
-        terminated = outcomes != Outcome.UNDECIDED.value
-        truncated = ticks >= self._limit
-        ended, finals = terminated | truncated, {}
-        if self.autoreset_mode != AutoresetMode.SAME_STEP:
-            self._ended = ended
-        elif ended.any():
-            finals = final_infos(frames, outcome_infos(outcomes, ended, self.side), ended)
-            batch.restart(ended, step)
+        self.arena.require_started()
+        if self.autoreset_mode is AutoresetMode.DISABLED and (over := self.arena.over()).any():
+            slots = np.flatnonzero(over.repeat(len(self.agents))).tolist()
+            raise ResetNeeded(f"the games in slots {slots} are over: reset them with reset_mask")
+        frames, rewards, outcomes, truncated = self.arena.step(checked)
+        terminated, finals = outcomes.astype(np.bool_), {}
+        if (
+            self.autoreset_mode is AutoresetMode.SAME_STEP
+            and (ended := terminated | truncated).any()
+        ):
+            finals = self._final_infos(frames, outcomes, ended)
+            self.arena.restart(self._games_of(ended), frames, outcomes)
         self._show()
-        infos = finals | _infos(outcomes, self._every_slot, self.side)
-        return frames, step.rewards[:, 0], terminated, truncated, infos
+        infos = finals | self._infos(outcomes, self._every_slot)
+        return frames, rewards, terminated, truncated, infos
 
-    def _started_batch(self) -> GameBatch:
-        if not self._started:
-            raise ResetNeeded("no game has started: call reset() first")
-        return self.batch
+    def _final_infos(self, frames: Floats, outcomes: Integers, ended: Flags) -> dict[str, Any]:
+        final_frames = np.full(self.num_envs, None, object)
+        for slot in np.flatnonzero(ended):
+            final_frames[slot] = frames[slot].copy()
+        return {
+            "final_obs": final_frames,
+            "_final_obs": ended.copy(),
+            "final_info": self._infos(outcomes * ended, ended),
+            "_final_info": ended.copy(),
+        }
 
-    def _slots(self, slots: Slots) -> list[int]:
-        if slots is None:
-            return list(range(self.num_envs))
-        given = np.atleast_1d(slots).tolist()
-        return [whole_number("a slot", slot, 0, self.num_envs - 1) for slot in given]
+    def _games_in(self, slots: Slots) -> list[int]:
+        given = range(self.num_envs) if slots is None else np.atleast_1d(slots).tolist()
+        last, seats = self.num_envs - 1, len(self.agents)
+        return [whole_number("a slot", slot, 0, last) // seats for slot in given]
 
     def action_masks(self) -> Flags:
         """Return which actions can be done in each slot: (num_envs, 8)."""
-        return self._started_batch().action_masks()[:, 0]
+        return self.arena.action_masks()
 
-    def bot_action(self, bot: str = "expert") -> Integers:
-        """Return what `idle`, `random`, `rush` or `expert` would do in each slot."""
-        return self._started_batch().bot_actions(bot)[:, 0]
+    def alive(self) -> Flags:
+        """Return which slots' actions count in the next step: their avatar is in play."""
+        self.arena.require_started()
+        return self.arena.playing().ravel()
+
+    def bot_action(self, bot: Any = "expert") -> Integers:
+        """Return what a bot, or any policy without memory, would do in each slot."""
+        return self.arena.advice(bot)
 
     def get_state(self, slots: Slots = None) -> Any:
         """Return one slot's `GameState`, or a list of them for a list of slots or for all."""
-        states = [self._started_batch().get_state(slot) for slot in self._slots(slots)]
+        states = [self.arena.get_state(game) for game in self._games_in(slots)]
         return states[0] if isinstance(slots, int | np.integer) else states
 
     def set_state(
@@ -184,46 +159,45 @@ class LanePushVectorEnv(VectorEnv[Floats, Any, Any]):
     ) -> Floats:
         """Put one state in each of the slots (default: all), or one each; return every frame.
 
-        A seed redraws the futures: the nth of these slots takes `seed + n`.
+        A seed redraws the futures: the nth of these slots' games takes `seed + n`.
         """
-        chosen = self._slots(slots)
+        chosen = self._games_in(slots)
         states: list[Any] = (
             list(state) if isinstance(state, list | tuple) else [state] * len(chosen)
         )
         if len(states) != len(chosen):
             raise ValueError(f"expected one state or a list of {len(chosen)}, not {len(states)}")
-        seeds = dict(zip(chosen, seed_list(seed, len(chosen)), strict=True))
-        if len(seeds) < self.num_envs:
-            self._started_batch()
-        for each in states:
-            self.batch.check_state(each)
-        for slot, each in zip(chosen, states, strict=True):
-            self.batch.set_state(slot, each)
-        self.batch.seed([seeds.get(slot) for slot in range(self.num_envs)])
-        self._started = True
-        step = self.batch.observe()
-        timed_out = self.batch.games["tick"] >= self._limit
-        self._ended = (step.outcomes[:, 0] != Outcome.UNDECIDED) | timed_out
-        if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self.batch.restart(self._ended, step)
-            self._ended[:] = False
-        return step.frames[:, 0]
-
-    def set_scenario(self, scenario: ScenarioLike) -> None:
-        """Use this scenario, or weighted mix, from each slot's next reset on."""
-        self.batch.set_scenario(scenario)
+        games = dict(zip(chosen, states, strict=True))
+        seeds = dict(zip(games, _seed_list(seed, len(games)), strict=True))
+        every_seed = [seeds.get(game) for game in range(self.arena.count)]
+        frames, outcomes = self.arena.set_states(games, every_seed)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            self.arena.restart(self.arena.over(), frames, outcomes)
+        return frames
 
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
 
     def render(self) -> Any:
-        """Return a picture or drawing of each game; `human` shows the first in a window."""
-        batch, fps = self._started_batch(), self.metadata["render_fps"]
+        """Return a picture or drawing of each slot's game; `human` shows the first in a window."""
         if self.render_mode in (None, "human"):
-            return self._viewer.render(batch, 0, fps)
-        return tuple(self._viewer.render(batch, slot, fps) for slot in range(self.num_envs))
+            return self._render()
+        games = map(self._render, range(self.arena.count))
+        return tuple(game for game in games for _ in self.agents)
 
     def close_extras(self, **kwargs: Any) -> None:
         """Close this env's window."""
         self._viewer.close()
+
+
+def multi_agent_vec(
+    num_games: int, scenario: ScenarioLike | None = None, side: str = BOTH, **settings: Any
+) -> LanePushVectorEnv:
+    """Return a Gymnasium vector env with a slot for each avatar of one side, or of both.
+
+    A game's slots are adjacent, and end together. Each gets its side's mean reward and its side's
+    ending, also after its avatar has died; it then shows blank frames, and its actions are
+    ignored. `settings` are those of `gym.make_vec`.
+    """
+    return LanePushVectorEnv(num_games, scenario, side, team=True, **settings)

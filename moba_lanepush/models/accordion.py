@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from moba_lanepush.encoder import EMBEDDING_BOUND
-from moba_lanepush.game.vocabulary import (
+from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
     KIND_COUNT,

@@ -5,8 +5,8 @@ import math
 
 from torch import Tensor, nn
 
-from moba_lanepush.game.checks import require_known, whole_number
-from moba_lanepush.game.vocabulary import FRAME_SHAPE, VIEW_COLUMNS, VIEW_ROWS
+from moba_lanepush.checks import require_known, whole_number
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE, VIEW_COLUMNS, VIEW_ROWS
 from moba_lanepush.models.accordion import AccordionEncoder
 from moba_lanepush.models.attention import VARIANTS, AttentionFactory
 from moba_lanepush.models.decoder import RefiningDecoder
@@ -73,6 +73,8 @@ class ConvA2E(nn.Module):
             )
         convolution, block = (nn.Conv2d, attention) if attention else VARIANTS[design.attention]
         self.objective = objective or OBJECTIVES[design.objective]
+        # The embedding space of the weights that it was loaded with; changed ones have their own.
+        self.known_spaces: dict[str, str] = {}
         scales = self.objective.scales(design.size)
         self.encoder = AccordionEncoder(convolution, block, design.embedding, scales)
         self.decoder = RefiningDecoder(scales, self.objective.outputs, design.refinements)

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS
+from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS
 
 CELLS = VIEW_ROWS * VIEW_COLUMNS
 _CODE_WIDTH, _CELL_WIDTH, _HIDDEN_WIDTH = 64, 8, 32

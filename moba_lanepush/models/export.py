@@ -5,7 +5,7 @@ import copy
 import dataclasses
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from moba_lanepush.encoder import (
     load_saved_encoder,
     write_encoder_files,
 )
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE
 from moba_lanepush.graph import Graph
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
@@ -76,17 +77,24 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def _graph_bytes(module: nn.Module, example: Tensor, outputs: list[str]) -> bytes:
+def graph_bytes(
+    module: nn.Module,
+    examples: tuple[Any, ...],
+    outputs: list[str],
+    dynamic_axes: tuple[Any, ...] = ({0: "batch"},),
+    more_inputs: Sequence[str] = (),
+) -> bytes:
+    """Return a module as an ONNX graph."""
     import onnx_ir.passes.common
     import torchvision  # noqa: F401 (the exporter knows its ops only if they are registered)
 
     with _quietly():
         program = torch.onnx.export(
             module.eval(),
-            (example,),
-            input_names=["input"],
+            examples,
+            input_names=["input", *more_inputs],
             output_names=outputs,
-            dynamic_shapes=({0: "batch"},),
+            dynamic_shapes=dynamic_axes,
             opset_version=_OPSET,
             verbose=False,
         )
@@ -102,7 +110,7 @@ def export_encoder(
     """Return a model's weights and its encoder's graph as files, and the examples' embeddings."""
     with torch.no_grad():
         embeddings = encoder(examples)
-    graph = _graph_bytes(encoder, examples[:3], ["embeddings"])
+    graph = graph_bytes(encoder, (examples[:3],), ["embeddings"])
     exported = Graph(graph).run("embeddings", examples.numpy(), embeddings.shape[1:])
     if not np.allclose(exported, embeddings.numpy(), rtol=1e-3, atol=1e-3):
         raise ValueError(
@@ -112,12 +120,20 @@ def export_encoder(
     return {WEIGHTS: weight_bytes(model.state_dict()), ENCODER_GRAPH: graph}, embeddings
 
 
-def describe_space(model: ConvA2E) -> dict[str, Any]:
-    """Return the settings that every encoder for this model's decoder shares."""
+def computation_digest(module: nn.Module, example: Tensor) -> str:
+    """Return a hash of the operations that a user's module trains with, which `repr` leaves out."""
+    with _quietly():
+        program = torch.export.export(copy.deepcopy(module).train(), (example,))
+    constants = {name: each for name, each in program.constants.items() if torch.is_tensor(each)}
+    return checksum(program.graph_module.code.encode() + weight_bytes(constants))
+
+
+def describe_space(model: ConvA2E, space: str) -> dict[str, Any]:
+    """Return the settings of an encoder for this model's decoder."""
     return {
         "embedding_size": model.architecture.size,
         "embedding_bound": EMBEDDING_BOUND,
-        "embedding_space": checksum(weight_bytes(model.decoder.state_dict())),
+        "embedding_space": space,
         "feature_names": model.objective.feature_names,
     }
 
@@ -128,8 +144,10 @@ def write_encoder(model: nn.Module, folder: Path, notes: Mapping[str, Any]) -> N
     encoder = _FromFrames(model.encoder if isinstance(model, ConvA2E) else model)
     files, embeddings = export_encoder(model, encoder, torch.from_numpy(generate_frames(256)))
     if isinstance(model, ConvA2E):
-        files[DECODER_GRAPH] = _graph_bytes(_ToFrames(model), embeddings[:3], ["mean", "snapped"])
-        settings = {"architecture": dataclasses.asdict(model.architecture), **describe_space(model)}
+        files[DECODER_GRAPH] = graph_bytes(_ToFrames(model), (embeddings[:3],), ["mean", "snapped"])
+        digest = checksum(files[WEIGHTS])
+        space = describe_space(model, model.known_spaces.get(digest, digest))
+        settings = {"architecture": dataclasses.asdict(model.architecture), **space}
     else:
         settings = {
             "architecture": None,
@@ -170,8 +188,20 @@ def load_model(
             f"{saved.folder} holds your own module, not a Conv_A²E; build it and fill it with "
             f"safetensors.torch.load_model(module, '{saved.folder / WEIGHTS}')"
         )
-    objective = Control(saved.feature_names) if saved.feature_names else None
+    architecture = Architecture(**saved.settings["architecture"])
+    is_control = saved.feature_names or architecture.objective == "control"
     with torch.random.fork_rng([]):  # loading should not move the caller's random stream
-        model = ConvA2E(Architecture(**saved.settings["architecture"]), attention, objective)
+        model = ConvA2E(
+            architecture, attention, Control(saved.feature_names) if is_control else None
+        )
     model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
-    return model.eval()
+    model.known_spaces[saved.digest] = saved.embedding_space
+    probe = np.linspace(0, 1, 2 * np.prod(FRAME_SHAPE), dtype=np.float32).reshape(2, *FRAME_SHAPE)
+    with torch.no_grad():
+        embeddings = _FromFrames(model.eval().encoder)(torch.from_numpy(probe))
+    if not np.allclose(saved.encode(probe), embeddings.numpy(), rtol=1e-2, atol=1e-2):
+        raise ValueError(
+            f"the model built from {saved.folder} differs from its saved graph: its attention "
+            "block or its objective is not the one that it was saved with"
+        )
+    return model

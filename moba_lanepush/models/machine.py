@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
-from moba_lanepush.game.checks import whole_number
+from moba_lanepush.checks import whole_number
 
 
 def choose_device(name: str) -> torch.device:
@@ -40,16 +40,23 @@ class KeepFloat32(TorchFunctionMode):
 
 
 @contextlib.contextmanager
-def training_process(threads: int | None, seed: int) -> Iterator[None]:
-    """Seed torch and set its threads for a run, and put both back afterwards."""
+def training_process(
+    threads: int | None, seed: int, device: torch.device | None = None
+) -> Iterator[None]:
+    """Seed the CPU and the device and set torch's threads for a run, and put all back after."""
     # Freeing one large block teaches glibc to keep such memory, instead of handing it to the
     # system and faulting it in again at every update.
     np.empty(31 << 20, np.uint8)
     before = torch.get_num_threads()
     torch.set_num_threads(before if threads is None else whole_number("threads", threads, 1, 1024))
     try:
-        with torch.random.fork_rng([]):
-            torch.manual_seed(whole_number("seed", seed, 0, 2**32 - 1))
+        gpus = [device] if device is not None and device.type == "cuda" else []
+        with torch.random.fork_rng(gpus, device_type="cuda"):
+            # `torch.manual_seed` would seed every GPU too.
+            torch.default_generator.manual_seed(seed := whole_number("seed", seed, 0, 2**32 - 1))
+            for gpu in gpus:
+                with torch.cuda.device(gpu):
+                    torch.cuda.manual_seed(seed)
             yield
     finally:
         torch.set_num_threads(before)

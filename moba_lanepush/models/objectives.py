@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from moba_lanepush.game.facts import FACT_NAMES, frame_facts
-from moba_lanepush.game.vocabulary import (
+from moba_lanepush.data.facts import FACT_NAMES, frame_facts
+from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
     CHANNEL_SCALES,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from moba_lanepush.game.checks import real_number, whole_number
+from moba_lanepush.checks import real_number, whole_number
 from moba_lanepush.models.machine import KeepFloat32, emulates_bfloat16
 
 _WARM_UP_UPDATES, _DECAY_SHARE = 100, 0.7

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from moba_lanepush.encoder import EMBEDDING_BOUND
-from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS
+from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS
 from moba_lanepush.models.accordion import FEATURES, AccordionEncoder, with_friend_or_foe
 
 _TILE_WIDTH, _DENSE_WIDTH = 64, 256

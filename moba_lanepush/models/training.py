@@ -11,25 +11,19 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from moba_lanepush.checks import whole_number
 from moba_lanepush.data.feeds import ALL_SCENARIOS, Pools, batches, dataset_pools, generated_pools
 from moba_lanepush.data.shards import FrameDataset, load_dataset
 from moba_lanepush.encoder import SETTINGS, SavedEncoder, load_saved_encoder
-from moba_lanepush.game.checks import whole_number
-from moba_lanepush.game.layout import ScenarioLike, describe_scenario
-from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.engine.vocabulary import TORCH_FRAME_SHAPE, Floats
 from moba_lanepush.models.attention import AttentionFactory
-from moba_lanepush.models.checkpoints import (
-    CHECKPOINT,
-    CHECKPOINT_SECONDS,
-    load_checkpoint,
-    require_finite,
-    save_checkpoint,
-)
+from moba_lanepush.models.checkpoints import CHECKPOINT, Checkpoints, require_finite
 from moba_lanepush.models.conv_a2e import CUSTOM, Architecture, ConvA2E
-from moba_lanepush.models.export import write_encoder
+from moba_lanepush.models.export import computation_digest, weight_bytes, write_encoder
 from moba_lanepush.models.machine import choose_device, has_fast_bfloat16, training_process
 from moba_lanepush.models.recipes import RECIPES, Recipe
 from moba_lanepush.storage import PathLike, checksum, job_folder
+from moba_lanepush.tasks.mixes import ScenarioLike, describe_scenario
 
 DEFAULT_UPDATES = 5_000
 
@@ -46,23 +40,26 @@ def fit(
     """Train in place, from the folder's checkpoint if it has one; return the seconds in all."""
     device = next(model.parameters()).device
     optimisers = recipe.optimisers(model, recipe.learning_rate)
-    state = load_checkpoint(folder, model, optimisers) or {"done": 0, "place": (0, 0), "seconds": 0}
+    checkpoints = Checkpoints(folder / CHECKPOINT, model, optimisers)
+    state = checkpoints.load() or {"done": 0, "place": (0, 0), "seconds": 0}
     feed = itertools.islice(
         batches(pools, recipe.batch_size, state["place"]), updates - state["done"]
     )
-    saved = time.monotonic()
-    began, halved = saved - state["seconds"], has_fast_bfloat16(device)
+    began, halved = time.monotonic() - state["seconds"], has_fast_bfloat16(device)
     model.train()
-    with tqdm(feed, "updates", updates, initial=state["done"], disable=not progress) as bar:
+    with (
+        tqdm(feed, "updates", updates, initial=state["done"], disable=not progress) as bar,
+        checkpoints,
+    ):
         for update, (batch, place) in enumerate(bar, state["done"]):
             with torch.autocast(device.type, torch.bfloat16, enabled=halved):
                 loss = batch_loss(batch)
-            require_finite([loss], folder)
+            require_finite([loss], checkpoints.path)
             recipe.descend(model, optimisers, loss, update, updates)
             bar.set_postfix(loss=loss.item(), refresh=False)
-            if (now := time.monotonic()) - saved > CHECKPOINT_SECONDS or update + 1 == updates:
-                state, saved = {"done": update + 1, "place": place, "seconds": now - began}, now
-                save_checkpoint(folder, model, optimisers, state)
+            if checkpoints.is_due() or update + 1 == updates:
+                state = {"done": update + 1, "place": place, "seconds": time.monotonic() - began}
+                checkpoints.save(state)
     model.eval()
     return float(state["seconds"])
 
@@ -127,18 +124,22 @@ def train_encoder(
     def batch_loss(frames: Floats) -> Tensor:
         return model.loss(torch.from_numpy(frames).to(place).movedim(-1, 1))
 
-    with training_process(threads, seed):
+    with training_process(threads, seed, place):
         model = ConvA2E(architecture, block)
-        model.to(place)
         training = {
             "data": described,
             "updates": whole_number("updates", updates, 1),
             **recipe.described(),
-            "seed": seed,
+            "seed": int(seed),
         }
         job = dataclasses.asdict(architecture) | training
         if block is not None:
             job["block"] = repr(model.encoder.blocks[0].attention)
+            job["first_weights"] = checksum(weight_bytes(model.state_dict()))
+            job["computation"] = computation_digest(
+                model.encoder, torch.zeros(2, *TORCH_FRAME_SHAPE)
+            )
+        model.to(place)
         with job_folder(out, "encoder training", job) as folder:
             if not (folder / SETTINGS).exists():
                 seconds = fit(model, batch_loss, pools, recipe, updates, folder, progress)

@@ -9,20 +9,23 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from moba_lanepush.checks import require_known, whole_number
 from moba_lanepush.data.measures import decoded_fidelity
 from moba_lanepush.data.pairs import Pairs, PairsLike, load_pairs
 from moba_lanepush.encoder import (
     DECODER_GRAPH,
+    DECODER_LOSS,
     SETTINGS,
+    WEIGHTS,
     Encoder,
     SavedEncoder,
     load_saved_encoder,
     write_encoder_files,
 )
-from moba_lanepush.game.checks import require_known, whole_number
 from moba_lanepush.models.checkpoints import CHECKPOINT
 from moba_lanepush.models.conv_a2e import ConvA2E
 from moba_lanepush.models.export import (
+    computation_digest,
     describe_space,
     export_encoder,
     load_model,
@@ -31,13 +34,13 @@ from moba_lanepush.models.machine import choose_device, training_process
 from moba_lanepush.models.recipes import RECIPES
 from moba_lanepush.models.students import Bounded, default_student
 from moba_lanepush.models.training import fit
-from moba_lanepush.storage import PathLike, job_folder
+from moba_lanepush.storage import PathLike, checksum, job_folder
 
 DEFAULT_UPDATES = 3_000
 # Far from real embeddings the decoder's gradient misleads, so the distance must outweigh it.
 LOSSES = {
     "both": {"decoder": 1, "distance": 30},
-    "decoder": {"decoder": 1},
+    DECODER_LOSS: {"decoder": 1},
     "distance": {"distance": 30},
 }
 _RECIPE = RECIPES["control"]._replace(batch_size=125, learning_rate=0.003)
@@ -101,7 +104,7 @@ def transfer_encoder(
         encoder: The Conv_A²E whose decoder and embedding space the new encoder shares.
         network: Your own module, from float32 observations to embeddings; a copy is trained.
         loss: `decoder` for the frozen decoder's loss, `distance` for the distance to `encoder`'s
-            embedding, or `both`.
+            embedding, or `both`. The first alone gives a space of its own.
         updates: How many batches to learn from.
         batch_size: Pairs in a batch; by default 125.
         learning_rate: By default 0.003.
@@ -124,16 +127,19 @@ def transfer_encoder(
         terms = _losses(teacher, student(seen), frames)
         return torch.stack([weight * terms[name] for name, weight in LOSSES[loss].items()]).sum()
 
-    with training_process(threads, seed):
+    with training_process(threads, seed, place):
         student = _student(network, teacher, sample)
         job = training | {"space": saved.embedding_space, "network": repr(student)}
+        if network is not None:
+            job["computation"] = computation_digest(student, sample[:2])
         with job_folder(out, "transfer", job) as folder:
             if not (folder / SETTINGS).exists():
                 teacher.to(place), student.to(place)
                 seconds = fit(student, batch_loss, data.pools, recipe, updates, folder, progress)
                 teacher.cpu(), student.cpu()
                 files = export_encoder(student, student, sample)[0]
-                settings = describe_space(teacher) | {
+                space = checksum(files[WEIGHTS]) if loss == DECODER_LOSS else saved.embedding_space
+                settings = describe_space(teacher, space) | {
                     "architecture": None,
                     "shares_space_with": Path(saved.source).name,
                     "observations": {

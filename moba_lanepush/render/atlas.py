@@ -3,9 +3,8 @@
 import numpy as np
 import pygame
 
-from moba_lanepush.game.checks import whole_number
-from moba_lanepush.game.rules import Rules
-from moba_lanepush.game.vocabulary import (
+from moba_lanepush.checks import whole_number
+from moba_lanepush.engine.vocabulary import (
     KIND_COUNT,
     MAX_LEVEL,
     TEAM_COUNT,
@@ -16,6 +15,7 @@ from moba_lanepush.game.vocabulary import (
 )
 from moba_lanepush.render.grids import draw_floor, draw_look, object_looks
 from moba_lanepush.render.pictures import CELL_SIZES, Picture, as_picture
+from moba_lanepush.tasks.rules import Rules
 
 _MOST_BYTES = 64 << 20
 

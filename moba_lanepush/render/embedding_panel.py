@@ -3,11 +3,11 @@
 import numpy as np
 import pygame
 
-from moba_lanepush.game.rules import Rules
-from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Floats
+from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Floats
 from moba_lanepush.render import theme
 from moba_lanepush.render.pictures import CELL, MARGIN, Picture, as_picture, draw_frame
 from moba_lanepush.render.theme import write
+from moba_lanepush.tasks.rules import Rules
 
 _HEIGHT, _TOP = 320, 26
 _BARS_A_COLUMN = 16

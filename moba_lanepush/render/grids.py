@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from moba_lanepush.game.rules import Rules
-from moba_lanepush.game.vocabulary import (
+from moba_lanepush.engine.vocabulary import (
     CHANNEL_SCALES,
     MAX_LEVEL,
     MORTALS,
@@ -19,6 +18,7 @@ from moba_lanepush.game.vocabulary import (
 )
 from moba_lanepush.render import theme
 from moba_lanepush.render.tiles import draw_health, figure, health_track
+from moba_lanepush.tasks.rules import Rules
 
 _IS_WALKER, _IS_UNIT, _IS_MORTAL = (np.isin(list(Kind), each) for each in (WALKERS, UNITS, MORTALS))
 

@@ -6,13 +6,12 @@ import numpy as np
 import pygame
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.game.batch import GameBatch
-from moba_lanepush.game.cells import column_of, row_of
-from moba_lanepush.game.checks import whole_number
-from moba_lanepush.game.frames import as_frames
-from moba_lanepush.game.rules import Rules, RulesLike, as_rules
-from moba_lanepush.game.state import NOBODY, Game
-from moba_lanepush.game.vocabulary import (
+from moba_lanepush.checks import whole_number
+from moba_lanepush.engine.batch import GameBatch
+from moba_lanepush.engine.cells import column_of, row_of
+from moba_lanepush.engine.frames import as_frames
+from moba_lanepush.engine.state import NOBODY, Game
+from moba_lanepush.engine.vocabulary import (
     AVATARS,
     CENTRE_COLUMN,
     CENTRE_ROW,
@@ -30,6 +29,7 @@ from moba_lanepush.render import theme
 from moba_lanepush.render.grids import cell_rect, draw_floor, draw_objects
 from moba_lanepush.render.theme import write
 from moba_lanepush.render.tiles import figure
+from moba_lanepush.tasks.rules import Rules, RulesLike, as_rules
 
 Picture: TypeAlias = NDArray[np.uint8]
 
@@ -151,7 +151,7 @@ def followed_seat(batch: GameBatch, index: int) -> int:
     return next((c for c in present if game["units"][units[c]]["health"]), present[0])
 
 
-def render_game(batch: GameBatch, index: int) -> Picture:
+def render_game(batch: GameBatch, index: int, rules: Rules) -> Picture:
     """Draw a game's map, with an agent's view marked on it, beside that agent's frame."""
     game, seats = batch.games[index], batch.seats.tolist()
     whole, frames = batch.inspect(index)
@@ -161,12 +161,12 @@ def render_game(batch: GameBatch, index: int) -> Picture:
     surface.fill(theme.PAPER)
     draw_floor(surface, _MAP, CELL)
     _draw_beneath(surface, units, game)
-    draw_objects(surface, _MAP, whole, batch.rules)
+    draw_objects(surface, _MAP, whole, rules)
     _mark_view(surface, int(agent["cell"]))
     _draw_hits(surface, units, game)
-    draw_frame(surface, _FRAME, frames[column], batch.rules)
+    draw_frame(surface, _FRAME, frames[column], rules)
     pygame.draw.rect(surface, theme.WHITE, _FRAME, 2)
-    _draw_status(surface, game, agent, batch.rules)
+    _draw_status(surface, game, agent, rules)
     _draw_legend(surface, int(agent["team"]), _MAP.bottom - 5 * (_LEGEND_ICON + 4) + 4)
     return as_picture(surface)
 

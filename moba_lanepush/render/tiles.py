@@ -5,7 +5,7 @@ import functools
 import pygame
 from pygame import draw
 
-from moba_lanepush.game.vocabulary import AVATARS, GLYPHS, NEUTRAL, Kind
+from moba_lanepush.engine.vocabulary import AVATARS, GLYPHS, NEUTRAL, Kind
 from moba_lanepush.render import theme
 from moba_lanepush.render.theme import Colour, write
 

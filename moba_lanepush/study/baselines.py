@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.data.shards import FrameDataset
-from moba_lanepush.game.vocabulary import FRAME_SHAPE, Floats
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE, Floats
 
 COMPONENTS = 48
 FRAME_SIZE = math.prod(FRAME_SHAPE)

@@ -11,9 +11,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from moba_lanepush.game.checks import missing_extra, require_known
+from moba_lanepush.checks import missing_extra, require_known
 from moba_lanepush.storage import discard, replacing, write_bytes
 from moba_lanepush.study.jobs import Job
+from moba_lanepush.variables import environment
 
 Files: TypeAlias = Mapping[str, bytes]
 
@@ -76,7 +77,7 @@ def _reach(address: str) -> str:
 
 
 class Cluster:
-    """A workforce of Ray tasks, each with one core and, for the device `cuda`, one GPU."""
+    """An executor of Ray tasks, each with one core and, for the device `cuda`, one GPU."""
 
     def __init__(self, address: str, device: str = "cpu") -> None:
         require_known("device for a cluster", device, ("cpu", "cuda"))
@@ -85,10 +86,12 @@ class Cluster:
         self.address, self._gpus = address, int(device == "cuda")
         self._is_local = _reach(address).startswith(("127.", "::1"))
 
+    def _variables(self) -> dict[str, str]:
+        # Without the second, Ray finds this machine's address by a route to a public server.
+        local = {_LEAVES_LOOPBACK: os.environ.get(_LEAVES_LOOPBACK, "0")} if self._is_local else {}
+        return {"RAY_USAGE_STATS_ENABLED": "0", **local}
+
     def _connect(self) -> Any:
-        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        if self._is_local:  # or Ray finds this machine's address by a route to a public server
-            os.environ.setdefault(_LEAVES_LOOPBACK, "0")
         import ray
 
         try:
@@ -97,7 +100,7 @@ class Cluster:
             raise ConnectionError(f"Ray cannot join {self.address}: {error}") from error
 
     def __call__(self, study: Path, jobs: Sequence[Job]) -> Iterator[None]:
-        with self._connect():
+        with environment(self._variables()), self._connect():
             import ray
 
             if self._gpus and not ray.cluster_resources().get("GPU"):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from moba_lanepush.agents.curves import Point, style_win_axes
 from moba_lanepush.encoder import Encoder
-from moba_lanepush.game.vocabulary import Channel, Floats
+from moba_lanepush.engine.vocabulary import Channel, Floats
 from moba_lanepush.storage import replacing
 
 _OBJECTS_SHOWN = 7

@@ -34,11 +34,18 @@ class Job(NamedTuple):
 
 
 # Finishes jobs in a study's folder, and yields once for each.
-Workforce: TypeAlias = Callable[[Path, Sequence[Job]], Iterator[None]]
+Executor: TypeAlias = Callable[[Path, Sequence[Job]], Iterator[None]]
 
 
-def results_of(study: Path, jobs: Sequence[Job], workforce: Workforce) -> list[dict[str, Any]]:
+def finished_results(study: Path) -> dict[str, dict[str, Any]]:
+    """Return the result of every finished run in a study's folder, by its name."""
+    paths = sorted(study.glob(f"runs/[!.]*/{RESULT}"))
+    return {path.parent.name: read_record(path, "study run")["result"] for path in paths}
+
+
+def results_of(study: Path, jobs: Sequence[Job], executor: Executor) -> list[dict[str, Any]]:
     """Run the jobs that are not yet finished, and return every job's result."""
     if left := [job for job in jobs if not (job.folder(study) / RESULT).exists()]:
-        list(tqdm(workforce(study, left), "runs", len(jobs), initial=len(jobs) - len(left)))
-    return [read_record(job.folder(study) / RESULT, "study run")["result"] for job in jobs]
+        list(tqdm(executor(study, left), "runs", len(jobs), initial=len(jobs) - len(left)))
+    finished = finished_results(study)
+    return [finished[job.name] for job in jobs]

@@ -13,21 +13,23 @@ import numpy as np
 from moba_lanepush.agents import evaluate, train_agent
 from moba_lanepush.agents.curves import Point, read_curve
 from moba_lanepush.agents.training import DEFAULT_STEPS
+from moba_lanepush.checks import whole_number
 from moba_lanepush.encoder import (
+    SETTINGS,
     SavedEncoder,
     load_saved_encoder,
     shipped_encoders,
     shipped_frame_encoders,
 )
-from moba_lanepush.game.checks import whole_number
 from moba_lanepush.storage import (
     PathLike,
+    built_in_name,
     job_folder,
     write_bytes,
     write_record,
 )
 from moba_lanepush.study.figures import plot_learning
-from moba_lanepush.study.jobs import Job, Workforce, results_of
+from moba_lanepush.study.jobs import Executor, Job, finished_results, results_of
 from moba_lanepush.study.observations import BASELINES, observation
 from moba_lanepush.study.report import spread, table
 
@@ -54,7 +56,7 @@ def _train(
     label: str, steps: int, seed: int, device: str, folder: Path, out: Path
 ) -> dict[str, Any]:
     held = folder / _ADDED / label
-    network, encoder = observation(str(held) if held.is_dir() else label)
+    network, encoder = ("mlp", held) if held.is_dir() else observation(label)
     agent = train_agent(
         out, encoder=encoder, network=network, steps=steps, seed=seed, device=device, progress=False
     )
@@ -85,6 +87,17 @@ def _row(label: str, runs: list[dict[str, Any]]) -> list[str]:
     ]
 
 
+def _finished_runs(folder: Path) -> dict[str, list[dict[str, Any]]]:
+    """Return every finished run in the folder, those of earlier calls too, by its label."""
+    runs: dict[str, list[dict[str, Any]]] = {label: [] for label in every_observation()}
+    for name, result in finished_results(folder).items():
+        curve = [Point(*point) for point in result["curve"]]
+        runs.setdefault(name.rpartition("-seed")[0], []).append(result | {"curve": curve})
+    return {
+        label: sorted(each, key=lambda run: run["seed"]) for label, each in runs.items() if each
+    }
+
+
 def _write_results(folder: Path, results: dict[str, list[dict[str, Any]]], steps: int) -> Path:
     write_record(folder / "results.json", "agents study", {"steps": steps, "runs": results})
     curves = {label: [run["curve"] for run in runs] for label, runs in results.items()}
@@ -99,7 +112,7 @@ def _write_results(folder: Path, results: dict[str, list[dict[str, Any]]], steps
 def compare_agents(
     out: PathLike,
     names: Sequence[str],
-    workforce: Workforce,
+    executor: Executor,
     steps: int = DEFAULT_STEPS,
     seeds: int = 5,
     seed: int = 0,
@@ -110,8 +123,9 @@ def compare_agents(
     Finished runs in `out` are kept, so a later call may add names or seeds.
     """
     built_in = {*BASELINES, *shipped_encoders()}
-    labels = [name for name in dict.fromkeys(names) if name in built_in]
-    added = _added(set(names) - built_in)
+    meant = {name: built_in_name(name, built_in, SETTINGS) for name in names}
+    labels = list(dict.fromkeys(filter(None, meant.values())))
+    added = _added(name for name, label in meant.items() if label is None)
     numbers = range(seed, seed + whole_number("seeds", seeds, 1, 100))
     runs = list(itertools.product(numbers, [*labels, *added]))
     jobs = [
@@ -125,8 +139,5 @@ def compare_agents(
     with job_folder(out, "agents study", {"steps": whole_number("steps", steps, 1)}) as folder:
         for label, encoder in added.items():
             encoder.write(folder / _ADDED / label)
-        results: dict[str, list[dict[str, Any]]] = {}
-        for (_, label), result in zip(runs, results_of(folder, jobs, workforce), strict=True):
-            curve = [Point(*point) for point in result["curve"]]
-            results.setdefault(label, []).append(result | {"curve": curve})
-        return _write_results(folder, results, steps)
+        results_of(folder, jobs, executor)
+        return _write_results(folder, _finished_runs(folder), steps)

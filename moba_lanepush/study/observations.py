@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from moba_lanepush.data.facts import frame_facts
 from moba_lanepush.data.feeds import generated_pools
 from moba_lanepush.encoder import EncoderLike
-from moba_lanepush.game.facts import frame_facts
-from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.engine.vocabulary import Floats
+from moba_lanepush.storage import BUILT_IN
 from moba_lanepush.study.baselines import COMPONENTS, FRAME_SIZE, principal_axes
 
 _LOUDNESS = 0.4  # about that of a `control` embedding
@@ -31,6 +32,7 @@ def _raw_and_facts(frames: Floats) -> Floats:
 BASELINES: dict[str, tuple[str, Callable[[], EncoderLike]]] = {
     "raw-mlp": ("mlp", lambda: "raw"),
     "raw-cnn": ("cnn", lambda: "raw"),
+    "cell-cnn": ("cell-cnn", lambda: "raw"),
     "pca": ("mlp", lambda: _projection(learned=True)),
     "random-projection": ("mlp", lambda: _projection(learned=False)),
     "facts": ("mlp", lambda: frame_facts),
@@ -39,6 +41,6 @@ BASELINES: dict[str, tuple[str, Callable[[], EncoderLike]]] = {
 
 
 def observation(name: str) -> tuple[str, EncoderLike]:
-    """Return the network and the encoder of a baseline, a shipped encoder or a folder."""
-    network, build = BASELINES.get(name, ("mlp", lambda: name))
+    """Return the network and the encoder of a baseline or a shipped encoder."""
+    network, build = BASELINES.get(name, ("mlp", lambda: f"{BUILT_IN}{name}"))
     return network, build()

@@ -3,8 +3,8 @@
 import dataclasses
 from typing import NamedTuple
 
+from moba_lanepush.checks import whole_number
 from moba_lanepush.data.shards import SHARD_FRAMES
-from moba_lanepush.game.checks import whole_number
 
 DEFAULT_UPDATES = 8_000  # 2.5 epochs of the usual data
 _EPOCHS, _BATCH, _LARGE_DATA_BATCH = 100, 125, 64

@@ -12,12 +12,12 @@ from moba_lanepush.data.measures import TEST_FRAMES, measure_encoder
 from moba_lanepush.data.shards import MANIFEST, SHARD_FRAMES, load_dataset
 from moba_lanepush.data.writing import write_dataset
 from moba_lanepush.encoder import load_encoder
-from moba_lanepush.game.vocabulary import Floats
+from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.models import load_model, train_encoder
 from moba_lanepush.storage import PathLike, job_folder, write_bytes, write_record
 from moba_lanepush.study.baselines import baseline_errors
 from moba_lanepush.study.figures import plot_reconstructions, plot_variants
-from moba_lanepush.study.jobs import Job, Workforce, results_of
+from moba_lanepush.study.jobs import Executor, Job, results_of
 from moba_lanepush.study.plan import Plan, Run
 from moba_lanepush.study.report import markdown_report, summarise
 
@@ -83,7 +83,7 @@ def _write_results(
 def run_study(
     out: PathLike,
     plan: Plan,
-    workforce: Workforce,
+    executor: Executor,
     device: str = "auto",
     workers: int | None = None,
 ) -> Path:
@@ -98,5 +98,5 @@ def run_study(
     }
     with job_folder(out, "study", dataclasses.asdict(plan)) as folder:
         _write_data(folder, plan, workers, progress=True)
-        results = results_of(folder, list(jobs.values()), workforce)
+        results = results_of(folder, list(jobs.values()), executor)
         return _write_results(folder, plan, jobs, dict(zip(jobs, results, strict=True)))

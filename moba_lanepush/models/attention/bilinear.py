@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from moba_lanepush.game.jit import cached
+from moba_lanepush.jit import cached
 
 # Reordering sums lets the loops over channels use vector instructions.
 _OPTIONS: dict[str, Any] = {

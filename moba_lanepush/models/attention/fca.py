@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from moba_lanepush.game.vocabulary import VIEW_COLUMNS, VIEW_ROWS
+from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS
 from moba_lanepush.models.attention.gates import bottleneck
 
 # The authors' 16 best (row, column) frequencies, best first.

@@ -1,0 +1,207 @@
+"""Cells of the map, and sets of them as bits, so that sight and routes take few instructions.
+
+A cell is the number `row * 16 + column`. The sixteenth column is never on the map, which
+keeps a sideways step from wrapping into the next row.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import overload
+from numpy.typing import NDArray
+
+from moba_lanepush.engine.vocabulary import CENTRE_COLUMN, CENTRE_ROW, MAP_COLUMNS, MAP_ROWS, Flags
+from moba_lanepush.jit import INLINED_OPTIONS, inlined
+
+# Shifts and masks stand for `//` and `%`, which compile to more for the sake of negative numbers.
+_ROW_SHIFT, _WORD_SHIFT = 4, 6
+ROW_STRIDE, _WORD_BITS = 1 << _ROW_SHIFT, 1 << _WORD_SHIFT
+CELL_COUNT = MAP_ROWS * ROW_STRIDE
+NOWHERE = -1
+WORDS = 4
+_ZERO, _ONE = np.uint64(0), np.uint64(1)
+_ROW_BITS, _THREE_ROWS_BITS = np.uint64(ROW_STRIDE), np.uint64(3 * ROW_STRIDE)
+_IN_EVERY_ROW = np.uint64(0x0001_0001_0001_0001)
+_ROWS, _COLUMNS = np.divmod(np.arange(WORDS * _WORD_BITS), ROW_STRIDE)
+_ON_MAP = (_ROWS < MAP_ROWS) & (_COLUMNS < MAP_COLUMNS)
+
+
+def _table(members: Flags) -> NDArray[np.uint64]:
+    """Pack the last axis, a flag for each cell, into a set's words."""
+    return np.packbits(members & _ON_MAP, axis=-1, bitorder="little").view("<u8")
+
+
+def _windows(rows: int, columns: int) -> NDArray[np.uint64]:
+    """Return each cell's surroundings. The last, which `NOWHERE` indexes, is empty."""
+    near = (abs(_ROWS - _ROWS[:, None]) <= rows) & (abs(_COLUMNS - _COLUMNS[:, None]) <= columns)
+    return _table(near & _ON_MAP[:, None])
+
+
+_ROWS_BEFORE = _table(np.arange(MAP_ROWS + 1)[:, None] > _ROWS)
+_WITHIN = np.array([_windows(radius, radius) for radius in range(MAP_COLUMNS)])
+_VIEWS = _windows(CENTRE_ROW, CENTRE_COLUMN)
+
+
+class Cells(NamedTuple):
+    """A set of cells, four map rows to a word. `&`, `|` and `-` act as they do on sets."""
+
+    a: np.uint64
+    b: np.uint64
+    c: np.uint64
+    d: np.uint64
+
+    def __and__(self, other: "Cells") -> "Cells":
+        return Cells(self.a & other.a, self.b & other.b, self.c & other.c, self.d & other.d)
+
+    def __or__(self, other: "Cells") -> "Cells":
+        return Cells(self.a | other.a, self.b | other.b, self.c | other.c, self.d | other.d)
+
+    def __sub__(self, other: "Cells") -> "Cells":
+        return Cells(self.a & ~other.a, self.b & ~other.b, self.c & ~other.c, self.d & ~other.d)
+
+
+def _compile_operator(symbol: Callable[..., Any], method: Callable[..., Cells]) -> None:
+    def choose(self: Any, other: Any) -> Callable[..., Cells] | None:
+        is_cells = getattr(self, "instance_class", None) is Cells
+        return method if is_cells else None
+
+    overload(symbol, jit_options=INLINED_OPTIONS, strict=False)(choose)
+
+
+_compile_operator(operator.and_, Cells.__and__)
+_compile_operator(operator.or_, Cells.__or__)
+_compile_operator(operator.sub, Cells.__sub__)
+
+NO_CELLS = Cells(_ZERO, _ZERO, _ZERO, _ZERO)
+
+
+@inlined
+def cell_at(row: int, column: int) -> int:
+    return row * ROW_STRIDE + column
+
+
+@inlined
+def row_of(cell: int) -> int:
+    return cell >> _ROW_SHIFT
+
+
+@inlined
+def column_of(cell: int) -> int:
+    return cell & (ROW_STRIDE - 1)
+
+
+@inlined
+def distance(cell: int, other: int) -> int:
+    """Return the Chebyshev distance."""
+    return max(abs(row_of(cell) - row_of(other)), abs(column_of(cell) - column_of(other)))
+
+
+@inlined
+def load(words: Any) -> Cells:
+    """Read a set that a game stores."""
+    return Cells(words[0], words[1], words[2], words[3])
+
+
+@inlined
+def toggle(words: Any, cell: int) -> None:
+    """Add a cell to a stored set that lacks it, or remove it from one that has it."""
+    words[cell >> _WORD_SHIFT] ^= _ONE << np.uint64(cell & (_WORD_BITS - 1))
+
+
+@inlined
+def only(cell: int) -> Cells:
+    return within(cell, 0)
+
+
+@inlined
+def is_empty(cells: Cells) -> bool:
+    return bool((cells.a | cells.b | cells.c | cells.d) == _ZERO)
+
+
+@inlined
+def intersects(cells: Cells, others: Cells) -> bool:
+    return not is_empty(cells & others)
+
+
+@inlined
+def first(cells: Cells) -> int:
+    """Return the first cell, in reading order, of a set that is not empty."""
+    upper = (cells.a | cells.b) != _ZERO
+    left, right = (cells.a, cells.b) if upper else (cells.c, cells.d)
+    word = (0 if upper else 2) + (0 if left else 1)
+    return word * _WORD_BITS + int(np.int64(trailing_zeros(left if left else right)))
+
+
+@inlined
+def pop(cells: Cells) -> tuple[int, Cells]:
+    """Split a set that is not empty into its first cell and the rest."""
+    cell = first(cells)
+    return cell, cells - only(cell)
+
+
+@inlined
+def nearest(cells: Cells, origin: int) -> int:
+    """Return the cell nearest to `origin`, or `NOWHERE` for an empty set."""
+    best, best_distance = NOWHERE, CELL_COUNT
+    while not is_empty(cells):
+        cell, cells = pop(cells)
+        if distance(cell, origin) < best_distance:
+            best, best_distance = cell, distance(cell, origin)
+    return best
+
+
+@inlined
+def rectangle(top: int, bottom: int, left: int, right: int) -> Cells:
+    """Return the cells within these bounds, all included and all on the map."""
+    columns = np.uint64((2 << right) - (1 << left)) * _IN_EVERY_ROW
+    rows = load(_ROWS_BEFORE[bottom + 1]) - load(_ROWS_BEFORE[top])
+    return rows & Cells(columns, columns, columns, columns)
+
+
+@inlined
+def whole_map() -> Cells:
+    return rectangle(0, MAP_ROWS - 1, 0, MAP_COLUMNS - 1)
+
+
+@inlined
+def view_from(centre: int) -> Cells:
+    """Return the cells of the map that a frame with this centre shows."""
+    return load(_VIEWS[np.uint8(centre)])
+
+
+@inlined
+def within(centre: int, radius: int) -> Cells:
+    return load(_WITHIN[np.uint8(radius), np.uint8(centre)])
+
+
+@inlined
+def _spread_word(above: np.uint64, word: np.uint64, below: np.uint64) -> np.uint64:
+    sideways = word << _ONE | word >> _ONE
+    upright = word << _ROW_BITS | word >> _ROW_BITS
+    return word | sideways | upright | above >> _THREE_ROWS_BITS | below << _THREE_ROWS_BITS
+
+
+@inlined
+def spread(cells: Cells) -> Cells:
+    """Add every cell one step away. The result may leave the map: intersect it."""
+    return Cells(
+        _spread_word(_ZERO, cells.a, cells.b),
+        _spread_word(cells.a, cells.b, cells.c),
+        _spread_word(cells.b, cells.c, cells.d),
+        _spread_word(cells.c, cells.d, _ZERO),
+    )
+
+
+@inlined
+def flood(start: Cells, passable: Cells, stop: Cells) -> Cells:
+    """Spread over passable cells, a step at a time, until `stop` is met or none is left."""
+    reached = start
+    while not intersects(reached, stop):
+        frontier = (spread(reached) & passable) - reached
+        if is_empty(frontier):
+            break
+        reached = reached | frontier
+    return reached

@@ -1,0 +1,67 @@
+"""How scripted units find their way."""
+
+from moba_lanepush.engine.cells import (
+    Cells,
+    column_of,
+    flood,
+    intersects,
+    is_empty,
+    only,
+    pop,
+    row_of,
+    spread,
+    whole_map,
+    within,
+)
+from moba_lanepush.engine.sight import units_seen
+from moba_lanepush.engine.state import Game, Unit, cells_of, structures, team_cells, walls
+from moba_lanepush.engine.vocabulary import NEUTRAL, Action, Kind
+from moba_lanepush.jit import inlined, kernel
+
+
+@inlined
+def _straightest(unit: Unit, steps: Cells, landmark: int) -> Action:
+    """Of equally short first steps, take the one that ends nearest the landmark."""
+    best, least = unit.cell, 1 << 30
+    while not is_empty(steps):
+        cell, steps = pop(steps)
+        rows, columns = row_of(cell) - row_of(landmark), column_of(cell) - column_of(landmark)
+        if rows * rows + columns * columns < least:
+            best, least = cell, rows * rows + columns * columns
+    if row_of(best) != row_of(unit.cell):
+        return Action.UP if best < unit.cell else Action.DOWN
+    return Action.LEFT if best < unit.cell else Action.RIGHT
+
+
+@inlined
+def _first_steps(unit: Unit, goal: Cells, passable: Cells) -> Cells:
+    beside = (spread(only(unit.cell)) - only(unit.cell)) & passable
+    return flood(goal & passable, passable, beside) & beside
+
+
+@kernel
+def step_into(game: Game, unit: Unit, goal: Cells, landmark: int, shunned: Cells) -> Action:
+    """Start along a shortest way into `goal`, round walls, visible units and shunned cells.
+
+    Where no such way exists, break through a wall or a neutral creep, or queue behind others.
+    """
+    others = units_seen(game, unit)
+    allowed = whole_map() - structures(game) - shunned
+    steps = _first_steps(unit, goal, allowed - walls(game) - others)
+    if is_empty(steps):
+        forced = _first_steps(unit, goal, allowed - cells_of(game, Kind.WALL))
+        steps = forced - others
+        if is_empty(steps):
+            return (
+                Action.ATTACK_UNIT if intersects(forced, team_cells(game, NEUTRAL)) else Action.WAIT
+            )
+    return _straightest(unit, steps, landmark)
+
+
+@inlined
+def approach(game: Game, unit: Unit, target: int, radius: int, shunned: Cells) -> Action:
+    """Walk until the target is within `radius`, then wait."""
+    goal = within(target, radius)
+    if intersects(goal, only(unit.cell)):
+        return Action.WAIT
+    return step_into(game, unit, goal, target, shunned)

@@ -1,1 +1,0 @@
-"""The game: its rules, generator and bots, as NumPy records and Numba kernels."""

@@ -1,0 +1,91 @@
+"""How kernels are compiled and cached."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.core.typing.templates import infer_global
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing and never divide by zero, so they need no reference counts or checks.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": False}
+INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
+_homes: dict[int, str] = {}  # each kernel's module, by the kernel's id
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, the first time that a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        """Everybody's functions come through here, not only ours."""
+        if not self.given and id(compiling.data["dispatcher"]) in _homes:
+            self.given = True
+            logging.getLogger("moba_lanepush").warning(
+                "LanePush is compiling the game, which takes about 20 seconds; "
+                "later runs use a cache."
+            )
+
+    def on_end(self, compiling: Any) -> None:
+        """Nothing is left to say."""
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def _inner(function: _Function, options: dict[str, Any]) -> _Function:
+    # Python still calls the plain function. `register_jitable` does the same, but compiles it
+    # again for each set of options that its callers have.
+    vars(function)["compiled"] = compiled = numba.njit(**options)(function)  # keeps it alive
+    infer_global(function, numba.types.Dispatcher(compiled))
+    _homes[id(function)] = function.__module__
+    return function
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that only other kernels call."""
+    return _inner(function, _INNER_OPTIONS)
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a small kernel into each caller. Doing so to all would take longer to compile."""
+    return _inner(function, INLINED_OPTIONS)
+
+
+def cached(compiled: Any) -> Any:
+    """Cache a Numba function on disk, unless no folder is writable."""
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+@functools.cache
+def _sources_digest(module: str) -> str:
+    """Hash the folder of every kernel that a module imports by name, directly or not."""
+    reached = [module]
+    for name in reached:
+        imported = {_homes.get(id(value)) for value in vars(sys.modules[name]).values()}
+        reached += [home for home in imported if home is not None and home not in reached]
+    folders = {Path(sys.modules[name].__file__ or "").parent for name in reached}
+    files = sorted({Path(__file__), *(path for each in folders for path in each.glob("*.py"))})
+    checked = bytes([bool(numba.config.BOUNDSCHECK)])  # which Numba's own cache key leaves out
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files) + checked).hexdigest()[:16]
+
+
+def entry_kernel(function: _Function) -> _Function:
+    """Compile and cache a function that Python calls."""
+    # Numba watches only the defining file, so the cache's name covers the kernels called too.
+    function.__qualname__ += f"_{_sources_digest(function.__module__)}"
+    compiled = cached(numba.njit(nogil=True, **_OPTIONS)(function))
+    _homes[id(compiled)] = function.__module__
+    return cast(_Function, compiled)

@@ -1,0 +1,1 @@
+"""Whatever can fill a seat: bots, agents, functions and models. Only models need torch."""

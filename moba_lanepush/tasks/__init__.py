@@ -1,0 +1,1 @@
+"""What users describe: tasks, scenarios, boards and rules, in plain Python."""
