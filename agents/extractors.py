@@ -16,11 +16,11 @@ from moba_lanepush.storage import PathLike
 from moba_lanepush.wrappers.conversion import require_shape
 
 
-def _cell_layers(channels: int, features: int) -> nn.Sequential:
+def _cell_layers(channels: int, width: int, features: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(channels, 16),
+        nn.Linear(channels, width),
         nn.ReLU(),
-        nn.Linear(16, 8),
+        nn.Linear(width, 8),
         nn.Flatten(),
         nn.Linear(VIEW_ROWS * VIEW_COLUMNS * 8, features),
         nn.ReLU(),
@@ -28,14 +28,14 @@ def _cell_layers(channels: int, features: int) -> nn.Sequential:
 
 
 class FrameCNN(BaseFeaturesExtractor):
-    """Two 1×1 convolutions and a dense layer; frames are too small for SB3's own CNN."""
+    """Like `CellCNN`, but it reads a kind's code as a quantity, and so learns more slowly."""
 
     _GAIN = 4.0  # neighbouring kinds differ by only 1/14, and PPO tells them apart sooner so
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
         require_shape(self, observation_space)
         super().__init__(observation_space, features_dim)
-        self.layers = _cell_layers(len(Channel), features_dim)
+        self.layers = _cell_layers(len(Channel), 16, features_dim)
 
     def forward(self, frames: Tensor) -> Tensor:
         features: Tensor = self.layers(frames * self._GAIN)
@@ -43,12 +43,12 @@ class FrameCNN(BaseFeaturesExtractor):
 
 
 class CellCNN(BaseFeaturesExtractor):
-    """`FrameCNN`'s layers on the cells that encoders are given: one-hot kinds, friend or foe."""
+    """Two 1×1 convolutions and a dense layer, on the one-hot cells that encoders are given."""
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
         require_shape(self, observation_space)
         super().__init__(observation_space, features_dim)
-        self.cells, self.layers = CellFeatures(), _cell_layers(FEATURES, features_dim)
+        self.cells, self.layers = CellFeatures(), _cell_layers(FEATURES, 32, features_dim)
 
     def forward(self, frames: Tensor) -> Tensor:
         features: Tensor = self.layers(self.cells(frames.movedim(-1, 1)).movedim(1, -1))

@@ -1,4 +1,4 @@
-"""One search for PPO's settings, the same for embeddings and for both networks on raw frames.
+"""One search for PPO's settings, the same for embeddings and for each network on raw frames.
 
 Each change is tried in turn, and kept if it reaches 80% wins 5% sooner with both seeds. The
 epochs and the batch size stay, so that a step costs the same in every trial.
@@ -80,5 +80,5 @@ def search(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or ["plain", "raw-cnn", "raw-mlp"]:
+    for each in sys.argv[1:] or ["fca", "cell-cnn", "raw-cnn", "raw-mlp"]:
         print(each, search(each), flush=True)

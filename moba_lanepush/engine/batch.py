@@ -1,5 +1,6 @@
 """A batch of games, and the only way from Python to the kernels."""
 
+import functools
 import zlib
 from typing import Any, TypeAlias
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.engine import kernels
-from moba_lanepush.engine.state import GAME, UNIT
+from moba_lanepush.engine.state import GAME, UNIT, UNIT_COUNT_OFFSET, UNITS_OFFSET
 from moba_lanepush.engine.threads import Threads
 from moba_lanepush.engine.vocabulary import (
     ACTION_COUNT,
@@ -30,8 +31,6 @@ _UNMET = (
     f"the key and a structure, or give a side no avatar or more than {MAX_AVATARS}. "
     "Widen its regions or place fewer objects"
 )
-_FIELDS: Any = GAME.fields
-_UNITS_OFFSET, _COUNT_OFFSET = _FIELDS["units"][1], _FIELDS["unit_count"][1]
 _GAME_BYTES, _UNIT_BYTES, _CHECKSUM_BYTES = GAME.itemsize, UNIT.itemsize, 4
 _FIRST_CHECKSUM = zlib.crc32(str(GAME.descr).encode())  # another version's record fails it too
 
@@ -45,14 +44,8 @@ def _require_maps(setups: Records, layouts: Records) -> None:
             raise ValueError(_UNMET)
 
 
-def check_record(record: bytes) -> None:
-    """Refuse any bytes but those from `save`: compiled code checks no bounds."""
-    content, checksum = record[:-_CHECKSUM_BYTES], record[-_CHECKSUM_BYTES:]
-    if zlib.crc32(content, _FIRST_CHECKSUM).to_bytes(_CHECKSUM_BYTES) != checksum:
-        raise ValueError(
-            "the state was altered, or saved by another version; to change a position, "
-            "edit its `ansi` drawing and pass that as board="
-        )
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content, _FIRST_CHECKSUM).to_bytes(_CHECKSUM_BYTES)
 
 
 class GameBatch:
@@ -66,6 +59,7 @@ class GameBatch:
         self.slot_count = count * len(self.seats)
         self._frames_shape = (self.slot_count, *FRAME_SHAPE)
         self.games = np.zeros(count, GAME)
+        self._sound: bytes | None = None
         self.every_game = np.ones(count, np.bool_)
 
     def configure(self, setups: Records, layouts: Records) -> None:
@@ -167,16 +161,34 @@ class GameBatch:
         setup = (self.setups, self._layouts)
         return kernels.write_opening_frames(self.games, *setup, annotations, frames)
 
-    def _bytes(self, index: int) -> memoryview:
+    @functools.cached_property
+    def _bytes(self) -> memoryview:
         """NumPy would copy a record field by field."""
-        return np.ndarray(_GAME_BYTES, np.uint8, self.games, index * _GAME_BYTES).data
+        return self.games.view(np.uint8).data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_bytes"}
 
     def save(self, index: int) -> bytes:
         """Return a game up to its last unit, which leaves out what earlier games left behind."""
-        record = self._bytes(index)
-        content = bytes(record[: _UNITS_OFFSET + record[_COUNT_OFFSET] * _UNIT_BYTES])
-        return content + zlib.crc32(content, _FIRST_CHECKSUM).to_bytes(_CHECKSUM_BYTES)
+        start = index * _GAME_BYTES
+        end = start + UNITS_OFFSET + self._bytes[start + UNIT_COUNT_OFFSET] * _UNIT_BYTES
+        content = self._bytes[start:end].tobytes()
+        self._sound = content + _checksum(content)
+        return self._sound
+
+    def check(self, record: bytes) -> None:
+        """Refuse any bytes but those from `save`: compiled code checks no bounds."""
+        if record is self._sound:  # a search restores one state again and again
+            return
+        if _checksum(record[:-_CHECKSUM_BYTES]) != record[-_CHECKSUM_BYTES:]:
+            raise ValueError(
+                "the state was altered, or saved by another version; to change a position, "
+                "edit its `ansi` drawing and pass that as board="
+            )
+        self._sound = bytes(record)
 
     def load(self, index: int, record: bytes) -> None:
-        """Replace a game with one that has passed `check_record`."""
-        self._bytes(index)[: len(record) - _CHECKSUM_BYTES] = record[:-_CHECKSUM_BYTES]
+        """Replace a game with one that has passed `check`."""
+        start, content = index * _GAME_BYTES, record[:-_CHECKSUM_BYTES]
+        self._bytes[start : start + len(content)] = content

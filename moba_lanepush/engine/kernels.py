@@ -10,13 +10,15 @@ from moba_lanepush.engine.actions import is_legal
 from moba_lanepush.engine.bots import avatar_action
 from moba_lanepush.engine.frames import clear, write_frame, write_map
 from moba_lanepush.engine.generator import annotate, draw_layout, try_map
+from moba_lanepush.engine.intrinsics import prefetch
 from moba_lanepush.engine.rng import keyed_fraction, seed_game
 from moba_lanepush.engine.seats import avatar_in, is_alive, is_over, observe, play_tick, start
-from moba_lanepush.engine.state import is_avatar, side_of
+from moba_lanepush.engine.state import UNIT, UNITS_OFFSET, is_avatar, side_of
 from moba_lanepush.engine.vocabulary import ACTION_COUNT, Action, Outcome
 from moba_lanepush.jit import entry_kernel, kernel
 
 OUTSIDE = -1  # in place of a bot: a policy that Python runs
+_USUAL_BYTES = UNITS_OFFSET + 10 * UNIT.itemsize  # of a game: a large batch outgrows the cache
 
 
 @entry_kernel
@@ -49,6 +51,7 @@ def step_span(span: tuple[int, int], games: Any, setups: Any, layouts: Any, slot
     setup, found = setups[0], True
     for index in range(*span):
         game, first = games[index], index * setup.seat_count
+        prefetch(games[min(index + 1, len(games) - 1)], _USUAL_BYTES)
         for slot in range(first, first + setup.seat_count):
             rewards[slot] = 0
         if not is_over(game, setup):

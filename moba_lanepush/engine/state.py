@@ -60,6 +60,8 @@ GAME = np.dtype(
     ],
     align=True,
 )
+_FIELDS: Any = GAME.fields
+UNITS_OFFSET, UNIT_COUNT_OFFSET = (int(_FIELDS[name][1]) for name in ("units", "unit_count"))
 # Records have no static type: these names say which dtype a kernel expects.
 Game: TypeAlias = Any
 Unit: TypeAlias = Any

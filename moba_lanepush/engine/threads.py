@@ -11,9 +11,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
+from moba_lanepush.engine.intrinsics import atomic_add, atomic_read
 from moba_lanepush.engine.kernels import step_span
 from moba_lanepush.jit import entry_kernel
 
@@ -22,31 +21,6 @@ _SPACING = 16  # keeps each counter in a cache line of its own
 _STEPPED, _FAILED = -1, -2  # the counters after those of the shares
 # Waking a thread takes as long as stepping 200 games, so it first waits awake: about a millisecond.
 _SPINS = 1 << 21
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return context.make_array(signature.args[0])(context, builder, arguments[0]).data
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _add(typing: Any, counter: Any, amount: Any) -> Any:
-    """Add to `counter[0]` atomically, and return its value before."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        return builder.atomic_rmw("add", address, arguments[1], "acq_rel")
-
-    return types.int64(counter, types.int64), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _read(typing: Any, counter: Any) -> Any:
-    """Return `counter[0]` as other threads have left it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
-
-    return types.int64(counter), generate
 
 
 @entry_kernel
@@ -66,21 +40,21 @@ def _take_part(
     caller announces only here, where it has let go of the interpreter's lock.
     """
     if thread == 0:
-        _add(launches, launch - _read(launches))
+        atomic_add(launches, launch - atomic_read(launches))
     threads = len(layouts)
     for turn in range(threads):
         share = (thread + turn) % threads
         first, end = len(games) * share // threads, len(games) * (share + 1) // threads
-        stepped, start = 0, first + _add(counters[share], _CHUNK)
+        stepped, start = 0, first + atomic_add(counters[share], _CHUNK)
         while start < end:
             span = (start, min(start + _CHUNK, end))
             if not step_span(span, games, setups, layouts[thread], slots):
-                _add(counters[_FAILED], 1)
-            stepped, start = stepped + span[1] - start, first + _add(counters[share], _CHUNK)
-        _add(counters[_STEPPED], stepped)
+                atomic_add(counters[_FAILED], 1)
+            stepped, start = stepped + span[1] - start, first + atomic_add(counters[share], _CHUNK)
+        atomic_add(counters[_STEPPED], stepped)
     awaited, value = (counters[_STEPPED], len(games)) if thread == 0 else (launches, launch + 1)
     for _ in range(_SPINS):  # noqa: SIM110 (Numba has no generator expressions)
-        if _read(awaited) >= value:
+        if atomic_read(awaited) >= value:
             return True
     return False
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from moba_lanepush.checks import usable_cores, whole_number
-from moba_lanepush.engine.batch import GameBatch, Records, Step, check_record
+from moba_lanepush.engine.batch import GameBatch, Records, Step
 from moba_lanepush.engine.vocabulary import (
     ACTION_COUNT,
     BOT_NAMES,
@@ -244,7 +244,7 @@ class Arena:
             raise ValueError("the state was saved under other rules; pass the same rules=")
         if state.seats != self.seats:
             raise ValueError("the state was saved with other agents; pass the same side=")
-        check_record(state.record)
+        self.batch.check(state.record)
 
     def set_states(
         self, states: Mapping[int, GameState], seeds: Sequence[int | None] | None = None

@@ -82,7 +82,8 @@ class LanePushEnv(ArenaAdapter, gym.Env[Floats, Any]):
     def set_state(self, state: GameState, seed: int | None = None) -> Floats:
         """Continue from a state and return its frame. A seed redraws the future."""
         seeds = None if seed is None else [checked_seed(seed)]
-        return self._report(*self.arena.set_states({0: state}, seeds))[0]
+        frames, outcomes = self.arena.set_states({0: state}, seeds)
+        return self._report(frames, outcomes)[0]
 
     def render(self) -> Any:
         """Draw the game in the `render_mode` that the env was made with."""
