@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from moba_lanepush.agents.observations import Conversion, Stage, stages_of, tasks_of
 from moba_lanepush.encoder import EncoderLike, load_unless_raw
@@ -45,12 +46,17 @@ def _saw_frames(model: BaseAlgorithm) -> bool:
     """A saved model keeps its last observations, and a frame's values are whole numbers."""
     if model.observation_space != frame_space():
         return False
-    counts = np.multiply(0 if model._last_obs is None else model._last_obs, CHANNEL_SCALES)
+    counts = np.asarray(0 if model._last_obs is None else model._last_obs) * CHANNEL_SCALES
     return bool(np.allclose(counts, counts.round(), atol=0.01))
 
 
+def _was_normalised(model: BaseAlgorithm) -> bool:
+    """An on-policy model keeps original observations only behind `VecNormalize`."""
+    return isinstance(model, OnPolicyAlgorithm) and model._last_original_obs is not None
+
+
 def _stages_without_env(model: BaseAlgorithm, encoder: EncoderLike) -> list[Stage]:
-    if model._last_original_obs is not None:
+    if _was_normalised(model):
         raise ValueError(
             f"the model was trained behind VecNormalize, whose statistics it lacks; {_REMEDY}"
         )
@@ -60,6 +66,8 @@ def _stages_without_env(model: BaseAlgorithm, encoder: EncoderLike) -> list[Stag
             f"the model has no env, and did not observe plain frames; {_REMEDY}, or encoder= if "
             "it saw an encoder's embeddings as they are"
         )
+    if loaded is not None and not isinstance(model, OnPolicyAlgorithm):
+        raise ValueError(f"the model does not tell whether VecNormalize was used; {_REMEDY}")
     if loaded is not None and model.observation_space != loaded.space():
         raise ValueError(
             f"the model observed {model.observation_space}, but that encoder gives "
@@ -99,7 +107,7 @@ class ModelPolicy(Policy):
             getattr(getattr(stage, "convert", None), "__name__", "") == "normalize_obs"
             for stage in self._stages
         )
-        if model._last_original_obs is not None and not normalises:
+        if _was_normalised(model) and not normalises:
             raise ValueError(
                 "the model was trained behind VecNormalize, and this env has none; "
                 "wrap it with VecNormalize.load(path, env)"

@@ -4,10 +4,11 @@ The env itself is never stepped: it may be in mid-training.
 """
 
 import copy
+import dataclasses
 import re
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import gymnasium as gym
 import numpy as np
@@ -17,7 +18,7 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.vec_env.stacked_observations import StackedObservations
 
 from moba_lanepush.agents.sb3_env import SB3VecEnv
-from moba_lanepush.encoder import Encoder
+from moba_lanepush.encoder import Encoder, SavedEncoder
 from moba_lanepush.engine.vocabulary import TICK_LIMIT, Flags
 from moba_lanepush.envs.common import ArenaAdapter
 from moba_lanepush.policies.interface import UnknownObservationsError
@@ -37,7 +38,8 @@ _TRANSPARENT = {
 }
 
 
-class Conversion(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Conversion:
     """A stage with no memory."""
 
     convert: Callable[[Any], Any]
@@ -46,7 +48,8 @@ class Conversion(NamedTuple):
         return self.convert(seen), None
 
 
-class _VecStack(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class _VecStack:
     """SB3's `VecFrameStack`."""
 
     size: int
@@ -59,7 +62,8 @@ class _VecStack(NamedTuple):
         return copy.deepcopy(stack.update(seen, starts, infos)[0]), stack
 
 
-class _GymStack(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class _GymStack:
     """Gymnasium's `FrameStackObservation`. Without `padding`, a game's first frame fills it."""
 
     size: int
@@ -99,7 +103,8 @@ class _EachRow:
     def __call__(self, seen: Any) -> Any:
         space, rows = self._wrapper.observation_space, _rows(seen)
         converted = [self._wrapper.observation(row) for row in rows]
-        return concatenate(space, converted, create_empty_array(space, len(rows)))
+        batch: Any = create_empty_array(space, len(rows))
+        return concatenate(space, converted, batch)
 
 
 def _steps_as(wrapper: Any, *kinds: Any) -> bool:
@@ -159,6 +164,12 @@ def _stages_in_workers(env: vec_env.SubprocVecEnv) -> list[Stage]:
     return [Conversion(env.get_attr("encoder", 0)[0])] * names.count(FrameEmbedding.__name__)
 
 
+def _same_space(convert: Any, encoder: Encoder) -> bool:
+    if isinstance(convert, SavedEncoder) and isinstance(encoder, SavedEncoder):
+        return convert.embedding_space == encoder.embedding_space
+    return isinstance(convert, Encoder) and convert.source == encoder.source
+
+
 def stages_of(env: Any, encoder: Encoder | None = None) -> list[Stage]:
     """Return what the env's wrappers do, in order. `encoder` takes the place of the env's own."""
     *wrappers, core = _layers(env)
@@ -168,10 +179,10 @@ def stages_of(env: Any, encoder: Encoder | None = None) -> list[Stage]:
     stages += filter(None, map(_stage, reversed(wrappers)))
     if encoder is None:
         return stages
-    embeds = [isinstance(getattr(stage, "convert", None), Encoder) for stage in stages]
-    if not any(embeds):
-        raise ValueError("the model's env has no encoder to replace; leave out encoder=")
-    return [Conversion(encoder), *stages[embeds.index(True) + 1 :]]
+    for index, stage in enumerate(stages):
+        if isinstance(stage, Conversion) and _same_space(stage.convert, encoder):
+            return [Conversion(encoder), *stages[index + 1 :]]
+    raise ValueError(f"the model's env has no encoder of the space of {encoder!r}; leave it out")
 
 
 def tasks_of(env: Any) -> list[Task]:

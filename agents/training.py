@@ -216,17 +216,19 @@ def train_agent(
     """
     parent = None if start_from is None else load_agent(start_from, encoder)
     loaded = load_unless_raw(encoder) if parent is None else parent.encoder
-    task = task_for(parent and AgentPolicy(parent), scenario, side, **settings)
+    task = task_for(AgentPolicy(parent) if parent else None, scenario, side, **settings)
     if task.side == BOTH or task.max_episode_steps == NO_LIMIT:
         raise ValueError("a learning curve needs one side's wins, and games that end at some tick")
-    network = choose_network(network, loaded is None, parent and parent.settings["network"])
+    inherited: dict[str, Any] = parent.settings if parent else {"network": None, "masks": False}
+    network = choose_network(network, loaded is None, inherited["network"])
+    masks = bool(inherited["masks"]) if masks is None else masks
     tuned = tuned_for(loaded is None, network, tuning)
     record = describe_task(task) | {
         "team": task.team,
         "reward": task.reward,
         **describe_observations(loaded),
         "network": network,
-        "masks": bool(parent and parent.masked) if masks is None else masks,
+        "masks": masks,
         "steps": whole_number("steps", steps, 1),
         "tuning": dataclasses.asdict(tuned),
         "start_from": parent and parent.digest,
@@ -235,7 +237,7 @@ def train_agent(
     }
     env, place = make_sb3_env(tuned.num_envs, loaded or RAW, task=task), choose_device(device)
     with training_process(threads, seed, place):
-        model = build_ppo(env, tuned, network, record["masks"], place)
+        model = build_ppo(env, tuned, network, masks, place)
         with job_folder(out, "agent training", record, budget="steps") as folder:
             run = _Run(model, folder, task, loaded, record, progress)
             if parent is not None:

@@ -1,5 +1,7 @@
 import csv
 import shutil
+from functools import partial
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -8,16 +10,21 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch import nn
 
 from moba_lanepush import load_encoder
 from moba_lanepush.agents import (
+    Agent,
     Evaluation,
     evaluate,
     load_agent,
     make_sb3_env,
     train_agent,
 )
+from moba_lanepush.agents.curves import read_curve
+from moba_lanepush.agents.networks import NETWORKS
 from moba_lanepush.agents.policies import QuickPolicy
+from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.data.episodes import Episode
 from moba_lanepush.encoder import SHIPPED
 from moba_lanepush.tasks.seeds import training_seed
@@ -162,3 +169,62 @@ def test_evaluation_takes_functions_and_sb3_models():
 def test_the_interval_is_wilsons():
     result = Evaluation([Episode(seed, seed < 8, "", 1, 0) for seed in range(10)])
     assert result.interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_each_networks_graph_computes_what_its_policy_does_in_any_batch(network, frames):
+    policy = build_ppo(make_sb3_env(1, "raw"), Tuning(num_envs=1), network).policy
+    nn.init.normal_(policy.action_net.weight)
+    weights = {name: each.numpy() for name, each in policy.state_dict().items()}
+    agent = Agent(weights, None, {"network": network, "masks": False})
+    expected = policy.get_distribution(torch.from_numpy(frames)).distribution.logits.detach()
+    logits = agent.logits(frames)
+    torch.testing.assert_close(torch.from_numpy(logits).log_softmax(1), expected, atol=1e-4, rtol=0)
+    for size in (2, 7, 65):
+        np.testing.assert_array_equal(agent.logits(frames[:size]), logits[:size])
+
+
+def test_a_resumed_curve_has_no_spike(tmp_path, stop_at_save):
+    # Nothing is learned here, so every point should show the same share of wins.
+    still = {"learning_rate": 0, "n_epochs": 1, "num_envs": 512, "n_steps": 10}
+    game = {"max_episode_steps": 60, "opponent": "expert", "scenario": "lane-hard", "tuning": still}
+    run = partial(train_agent, tmp_path, start_from="ppo", steps=125_000, progress=False, **game)
+    stop_at_save(10)
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    truth = np.mean([episode.ticks for episode in evaluate(run(), episodes=500).episodes])
+    assert [point.mean_ticks for point in read_curve(tmp_path)] == pytest.approx(
+        [truth] * 3, rel=0.08
+    )
+
+
+def test_a_finished_run_goes_on_with_more_steps_and_gets_lost_files_again(tmp_path):
+    first = train_agent(tmp_path, "scatter", **TINY)
+    (tmp_path / "model.zip").unlink()
+    assert train_agent(tmp_path, "scatter", **TINY).digest == first.digest
+    assert PPO.load(tmp_path / "model.zip").num_timesteps == 1024
+    longer = train_agent(tmp_path, "scatter", **TINY | {"steps": 1536})
+    assert (longer.settings["steps"], PPO.load(tmp_path / "model.zip").num_timesteps) == (
+        1536,
+        1536,
+    )
+    assert longer.digest != first.digest
+    assert [point.steps for point in read_curve(tmp_path)] == list(range(256, 1537, 256))
+    with pytest.raises(FileExistsError, match="steps was 1536, now 1024"):
+        train_agent(tmp_path, "scatter", **TINY)
+
+
+def test_a_run_of_version_1_goes_on(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "fixtures/v1/raw-agent", tmp_path / "run")
+    tuning, mix = {"num_envs": 2, "n_steps": 8, "learning_rate": 0.01}, {"lane": 1, "lane-hard": 2}
+    agent = train_agent(folder, mix, "defenders", "raw", network="cnn", steps=32, tuning=tuning)
+    assert PPO.load(folder / "model.zip").num_timesteps == agent.settings["steps"] == 32
+
+
+def test_stopped_imitation_resumes(tmp_path, stop_at_save):
+    saved = stop_at_save(2)
+    run = partial(train_agent, tmp_path, imitate=4096, steps=1, progress=False)
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    run()
+    assert saved[:4] == [1, 2, 3, 4]

@@ -62,6 +62,16 @@ def test_bots_do_not_react_to_units_outside_their_frame_or_in_bushes():
     assert moves("D2+Bu . . . . . .") == moves(". . . . . D2 .") == Action.RIGHT
 
 
+def test_reflex_knows_nothing_beyond_its_frame():
+    def moves(bot, row):
+        rows = [". . . . . ."] * 13
+        rows[6], rows[row] = "F1 W . . . .", ". . . . . T2"
+        return [drawn("\n".join(rows), seed=seed).bot_action(bot) for seed in range(8)]
+
+    assert moves("reflex", 0) == moves("reflex", 12)
+    assert moves("expert", 0) != moves("expert", 12)
+
+
 def test_creeps_march_on_the_structure():
     env = drawn("A1 C1 . . . B2", creep_pace=1)
     play(env, "idle", 4)
@@ -75,6 +85,7 @@ def test_the_ladder_holds():
     assert max(wins("idle"), wins("random")) <= 0.05
     assert wins("rush") <= 0.30
     assert wins("expert") >= 0.80
+    assert wins("reflex") >= 0.90
     assert wins("expert", "lane-easy") >= 0.95
     assert 0.35 <= wins("expert", "lane-hard") <= 0.65
     assert wins("rush", "lane-hard") <= 0.10

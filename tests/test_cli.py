@@ -16,6 +16,9 @@ def test_the_demo_from_scratch_writes_a_curve_and_a_gif(lanepush, tmp_path):
     assert (tmp_path / "runs/demo/agent.gif").read_bytes().startswith(b"GIF")
     assert (tmp_path / "runs/demo/agent/curve.png").read_bytes().startswith(b"\x89PNG")
     assert load_encoder("runs/demo/agent").digest == load_encoder("runs/demo/encoder").digest
+    (tmp_path / "runs/demo/agent.gif").unlink()  # as if it had been stopped there
+    assert "After training" in lanepush("demo --from-scratch --steps 8192 --out runs/demo")
+    assert (tmp_path / "runs/demo/agent.gif").exists()
     assert "other settings" in lanepush("demo --out runs/demo")
 
 
@@ -81,6 +84,10 @@ def test_play_follows_the_keys_until_the_window_closes(lanepush, tmp_path, monke
 def test_a_scenario_file(lanepush, tmp_path):
     (tmp_path / "easy.json").write_text(json.dumps({"board": "F1 B2/1"}))
     assert lanepush("evaluate expert --scenario easy.json --episodes 5").startswith("100.0%")
+    (tmp_path / "mix.json").write_text(json.dumps({"lane": 3, "scatter": 1}))
+    lanepush("train-encoder --scenario mix.json --scenario easy.json --updates 1 --refinements 2")
+    mix, board = load_encoder("runs/encoder").settings["training"]["data"]["scenarios"]
+    assert [weight for _, weight in mix + board] == [3, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +97,15 @@ def test_a_scenario_file(lanepush, tmp_path):
         ("watch", "--out games.gif"),
         ("watch --out a.avi", ".gif or .mp4"),
         ("watch --board missing.txt", "missing.txt"),
+        ("evaluate model.zip", "FILE.py:NAME"),
+        ("evaluate missing.py:policy", "missing.py"),
+        ("train --opponent nobody", "unknown policy 'nobody'"),
+        ("train --opponent rush=often", "POLICY=WEIGHT"),
+        ("train --team --teammate rush", "no seat is left"),
+        ("train --side both", "one side"),
+        ("dataset --opponent rush", "goes with a policy"),
+        ("watch --start-map 5 --out a.gif", "goes with num_maps"),
+        ("evaluate expert --max-episode-steps -1", "need a limit"),
         ("evaluate nobody", "rush, expert"),
         ("evaluate expert --rule key_radius", "NAME=NUMBER"),
         ("train --encoder nope", "unknown encoder"),

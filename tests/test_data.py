@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import minari
 import numpy as np
@@ -146,3 +147,19 @@ def test_minari_opens_and_replays_demonstrations(policy, tmp_path, monkeypatch):
             np.testing.assert_array_equal(ours, theirs)
     with pytest.raises(FileExistsError):
         write_demonstrations(name, policy, 1)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"cut short")])
+def test_a_finished_dataset_gets_a_lost_shard_again(dataset_folder, tmp_path, damage):
+    folder = shutil.copytree(dataset_folder, tmp_path / "copy")
+    damage(folder / "shard-00002.npz")
+    write_dataset(folder, 17_000, seed=3)
+    np.testing.assert_array_equal(load_dataset(folder, [2]), load_dataset(dataset_folder, [2]))
+
+
+def test_an_agents_dataset_is_of_its_own_game_and_repeats(tmp_path):
+    one, other = (write_dataset(tmp_path / name, 600, policy="ppo-team") for name in "ab")
+    assert load_dataset(one).manifest == load_dataset(other).manifest
+    assert load_dataset(one).manifest["settings"]["team"]
+    assert np.asarray(load_dataset(one))[:, 3, 4, 0].all()  # the dead are left out
+    assert (generate_frames(50, policy="ppo-defender")[:, 3, 4, 4] == 1).all()

@@ -1,4 +1,6 @@
+import re
 from functools import partial
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -14,6 +16,7 @@ from moba_lanepush.encoder import SHIPPED, shipped_frame_encoders
 from moba_lanepush.models import (
     Architecture,
     ConvA2E,
+    export,
     load_model,
     save_encoder,
     train_encoder,
@@ -42,9 +45,11 @@ def test_graphs_agree_with_the_model_and_ignore_the_batch(name, frames):
 def test_shipped_encoders_keep_the_frame_and_lead_with_the_facts(name):
     encoder, frames = load_encoder(name), held_out_frames(4000)
     scatter, played = (measure_encoder(encoder, each) for each in frames.values())
-    assert scatter.relative_error <= 0.085
-    assert scatter.exact_objects >= 0.75
-    assert played.exact_objects >= 0.96
+    page = (Path(__file__).parent.parent / "docs/encoders.md").read_text("utf-8")
+    row = re.search(rf"^\| `{name}` \| [\d,]+ \|.*", page, re.MULTILINE)[0]
+    published = [float(figure) / 100 for figure in re.findall(r"([\d.]+)%", row)]
+    measured = [scatter.relative_error, scatter.exact_objects, played.exact_objects]
+    assert measured == pytest.approx(published[:3], abs=0.012)  # these frames are fewer
     assert encoder.feature_names == FACT_NAMES
     named = encoder.encode(frames["played"])[:, : len(FACT_NAMES)]
     assert np.abs(named - frame_facts(frames["played"])).mean() < 0.05
@@ -157,11 +162,12 @@ def test_the_embeddings_shape_is_a_setting(shape, frames):
         ConvA2E(Architecture(embedding=(1, 1, len(FACT_NAMES))))
 
 
-def test_a_saved_encoder_keeps_the_facts_that_it_was_trained_with(tmp_path, frames):
-    model = ConvA2E(Architecture(refinements=2), objective=Control(FACT_NAMES[:5]))
+@pytest.mark.parametrize("facts", [FACT_NAMES[:5], ()])
+def test_a_saved_encoder_keeps_the_facts_that_it_was_trained_with(tmp_path, frames, facts):
+    model = ConvA2E(Architecture(refinements=2), objective=Control(facts))
     encoder = save_encoder(model, tmp_path / "other")
     loaded = load_model(encoder)
-    assert loaded.objective.feature_names == encoder.feature_names == FACT_NAMES[:5]
+    assert loaded.objective.feature_names == encoder.feature_names == facts
     np.testing.assert_allclose(
         loaded.encode(for_torch(frames)).detach(), encoder(frames), atol=1e-4
     )
@@ -178,15 +184,29 @@ class Dimmer(nn.Module):
         return x * self.gains
 
 
-def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path):
+def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path, monkeypatch):
     settings = {"updates": 400, "batch_size": 64, "refinements": 2, "progress": False}
     encoder = train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings)
     assert measure_encoder(encoder, held_out_frames(1000)["played"]).relative_error < 0.6
+    assert train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings).digest == encoder.digest
     assert (load_model(tmp_path, Dimmer).encoder.blocks[0].attention.gains != 1).any()
     code = "import moba_lanepush as m; print(m.load_encoder('.')(m.generate_frames(2)).shape)"
     assert python(code, cwd=tmp_path).strip() == "(2, 48)"
     with pytest.raises(ValueError, match="factory"):
         load_model(tmp_path)
+    monkeypatch.setattr(Dimmer, "forward", lambda self, x: x * self.gains * self.gains.tanh())
+    with pytest.raises(FileExistsError, match="computation was"):
+        train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings)
+    with pytest.raises(ValueError, match="differs from its saved graph"):
+        load_model(tmp_path, Dimmer)
+
+
+def test_only_unchanged_weights_keep_their_embedding_space(tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "graph_bytes", lambda *_: load_encoder().files["encoder.onnx"])
+    model, space = load_model(), load_encoder().embedding_space
+    assert save_encoder(model, tmp_path / "copy").embedding_space == space
+    model.encoder.superposition.bias.data += 1e-4
+    assert save_encoder(model, tmp_path / "tuned").embedding_space != space
 
 
 def test_any_torch_module_can_be_saved(tmp_path, frames):

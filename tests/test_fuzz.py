@@ -1,6 +1,5 @@
 """Any input is refused or plays; conftest turns Numba's bounds checks on."""
 
-import contextlib
 import dataclasses
 
 import gymnasium as gym
@@ -51,36 +50,100 @@ scenarios = st.fixed_dictionaries({"scatter": span(3, 195)}) | st.fixed_dictiona
     }
 )
 rule_names = st.sampled_from([field.name for field in dataclasses.fields(Rules)])
+valid_tokens = st.sampled_from(
+    [".", "W", "Wb/1", "Bu", "M", "Ad", "K", "B1/1", "T1", "T2/9+Bu"]
+) | st.builds(
+    str.__add__,
+    st.sampled_from(["C", "C1", "C2", *(glyph + team for glyph in "ASDJF" for team in "12")]),
+    st.sampled_from(["", "*", "*@20", "/1", "+Bu", "*+K", "@20/1+Ad"]),
+)
 
 
-def refused_or_plays(**game):
-    envs = None
-    with contextlib.suppress(ValueError, TypeError):
+@st.composite
+def valid_drawings(draw):
+    rows, columns = draw(st.integers(1, 13)), draw(st.integers(2, 15))
+    palette, rng = draw(st.lists(valid_tokens, min_size=1)), draw(st.randoms(use_true_random=True))
+    cells = ["A1", "B2", *rng.choices(palette, k=rows * columns - 2)]
+    rng.shuffle(cells)
+    return "\n".join(map(" ".join, np.reshape(cells, (rows, columns))))
+
+
+EXTREMES = {"health": [1, 250], "range": [1, 3], "radius": [0, 14], "levels": [0, 19]}
+EXTREMES |= {"multiplier": [0, 100], "gain": [0, 0.09], "pace": [0, 1]}
+valid_rules = st.fixed_dictionaries(
+    {},
+    optional={
+        name: st.sampled_from(EXTREMES.get(name.rpartition("_")[2], [0, 5000]))
+        for name in vars(Rules())
+    },
+)
+
+
+def are_frames(frames):
+    return frames.shape[1:] == (7, 9, 5) and 0 <= frames.min() <= frames.max() <= 1
+
+
+def plays(**game):
+    """Return whether the settings were accepted; then they must play."""
+    try:
         envs = gym.make_vec("LanePush-v0", 4, **game)
-    if envs is not None:
-        envs.reset(seed=0)
-        for bot in ("expert", "random", "rush") * 10:
-            frames, rewards, *_ = envs.step(envs.bot_action(bot))
-            assert frames in envs.observation_space
-            assert np.isfinite(rewards).all()
+    except (ValueError, TypeError):
+        return False
+    assert are_frames(envs.reset(seed=0)[0])
+    for bot in BOT_NAMES * 6:
+        frames, rewards, *_ = envs.step(envs.bot_action(bot))
+        assert are_frames(frames)
+        assert np.isfinite(rewards).all()
+    return True
 
 
-@settings(max_examples=300)
-@given(drawings)
-def test_any_board(board):
-    refused_or_plays(board=board)
+def share_that_plays(games, examples):
+    played = []
+
+    @settings(max_examples=examples)
+    @given(games)
+    def attempt(game):
+        played.append(plays(**game))
+
+    attempt()
+    return np.mean(played)
 
 
-@settings(max_examples=200)
-@given(st.dictionaries(rule_names, st.sampled_from([0, 1, 3, 14, 100, 5000]) | junk, max_size=2))
-def test_any_rules(rules):
-    refused_or_plays(rules=rules, scenario=["scatter", "lane-hard"])
+def setting(name, values, **others):
+    return values.map(lambda value: {name: value, **others})
 
 
-@settings(max_examples=200)
-@given(scenarios | st.dictionaries(st.sampled_from(list(vars(PRESETS["lane"]))), junk) | junk)
-def test_any_scenario(scenario):
-    refused_or_plays(scenario=scenario)
+@settings(max_examples=150)
+@given(valid_drawings())
+def test_every_valid_board_plays(board):
+    assert plays(board=board)
+
+
+@settings(max_examples=150)
+@given(valid_rules)
+def test_all_valid_rules_play(rules):
+    assert plays(rules=rules, scenario=["scatter", "lane-hard"])
+
+
+def test_any_board_is_refused_or_plays():
+    assert 0.05 < share_that_plays(setting("board", drawings), 300) < 0.9
+
+
+def test_any_rules_are_refused_or_play():
+    values = st.sampled_from([0, 1, 3, 14, 100, 5000]) | junk
+    rules = st.dictionaries(rule_names, values, max_size=2)
+    assert 0.05 < share_that_plays(setting("rules", rules, scenario="scatter"), 150) < 0.9
+
+
+def test_any_scenario_is_refused_or_plays():
+    assert share_that_plays(setting("scenario", scenarios), 150) > 0.4
+    fields = st.dictionaries(st.sampled_from(list(vars(PRESETS["lane"]))), junk)
+    assert share_that_plays(setting("scenario", fields | junk), 100) < 0.2
+
+
+@pytest.mark.parametrize("name", ["opponent", "teammate", "num_maps", "max_episode_steps"])
+def test_any_other_setting_is_refused_or_plays(name):
+    assert 0 < share_that_plays(setting(name, junk | st.sampled_from([3, "reflex"])), 60) < 0.9
 
 
 def test_the_bounds_checks_are_on():
@@ -97,8 +160,8 @@ def test_an_eighth_of_ten_million_random_steps(scenario, side):
     envs.reset(seed=0)
     for actions in np.random.default_rng(0).integers(8, size=(2500, 500)):
         frames, _, terminated, truncated, _ = envs.step(actions)
+        assert are_frames(frames)
         endings += (terminated | truncated).sum()
-    assert frames in envs.observation_space
     assert endings >= 500 * 12
 
 

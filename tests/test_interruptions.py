@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import wait_for
+from safetensors.torch import load_file
 from stable_baselines3 import PPO
 
 from moba_lanepush import load_dataset, load_encoder
@@ -121,6 +122,27 @@ def test_half_a_video_is_not_kept(lanepush):
     assert [path.name for path in Path().iterdir()] == ["whole.gif"]
 
 
+def test_ctrl_c_saves_what_was_learned_since_the_last_checkpoint(lanepush):
+    with running("train --out out", largest_file=2**40) as process:
+        wait_for(lambda: list(Path("out").glob("tensorboard/*")))
+        os.kill(process.pid, signal.SIGINT)
+    assert process.exitcode == 128 + signal.SIGINT
+    assert json.loads(load_file(Path("out", CHECKPOINT))["progress"].numpy().tobytes())["steps"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_watch_leaves_no_draft_behind(lanepush, stop):
+    with running("watch --episodes 999 --out long.gif") as process:
+        (draft,) = wait_for(lambda: list(Path().glob(".draft-*/*.gif")))
+        lanepush("watch --max-episode-steps 1 --episodes 1 --out beside.gif")
+        assert draft.exists()
+        os.killpg(process.pid, stop)
+    if stop == signal.SIGKILL:  # only a later command can clean up
+        Path("beside.gif").unlink()
+        lanepush("watch --max-episode-steps 1 --episodes 1 --out beside.gif")
+    assert [path.name for path in Path().iterdir()] == ["beside.gif"]
+
+
 def test_a_second_command_leaves_a_busy_folder_alone(lanepush):
     command = "dataset --frames 160000 --workers 1 --out out"
     with running(command) as process:
@@ -135,8 +157,6 @@ def test_a_second_command_leaves_a_busy_folder_alone(lanepush):
 
 @pytest.mark.parametrize("what", ["encoder", "agent"])
 def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(what, tmp_path, monkeypatch):
-    from safetensors.torch import load_file
-
     owner, name = (
         (ConvA2E, "loss") if what == "encoder" else (policies.QuickPolicy, "evaluate_actions")
     )

@@ -85,6 +85,21 @@ def test_an_edit_anywhere_in_the_game_recompiles(copied_package):
     assert python(SEED_ONE_GAME, cwd=copied_package).split()[0] != stream
 
 
+def test_an_edit_of_a_callee_in_another_folder_recompiles(copied_package):
+    (callee := copied_package / "moba_lanepush/other.py").write_text(
+        "from moba_lanepush.jit import kernel\n@kernel\ndef answer(): return 1"
+    )
+    (copied_package / "mine").mkdir()
+    (copied_package / "mine/caller.py").write_text(
+        "from moba_lanepush.jit import entry_kernel\nfrom moba_lanepush.other import answer\n"
+        "@entry_kernel\ndef ask(): return answer()"
+    )
+    program = "from mine.caller import ask; print(ask())"
+    assert python(program, cwd=copied_package).startswith("1")
+    callee.write_text(callee.read_text().replace("1", "22"))
+    assert python(program, cwd=copied_package).startswith("22")
+
+
 def test_it_runs_with_no_writable_cache_folder(copied_package):
     # A file where the folder should be stops root too.
     blocked = copied_package / "moba_lanepush/engine/__pycache__"

@@ -10,7 +10,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecVideoRecorder
 
 from moba_lanepush import Scenario
-from moba_lanepush.agents import EncoderExtractor, FrameCNN, SB3VecEnv, make_sb3_env
+from moba_lanepush.agents import CellCNN, EncoderExtractor, FrameCNN, SB3VecEnv, make_sb3_env
 from moba_lanepush.models import load_model
 
 QUICK = {"n_steps": 8, "batch_size": 16, "n_epochs": 1, "seed": 0, "device": "cpu"}
@@ -51,11 +51,15 @@ def test_it_matches_dummy_vec_env():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
 def test_ppo_learns_through_a_time_out(algorithm):
-    env = make_sb3_env(4, max_episode_steps=5)
-    model = algorithm("MlpPolicy", env, **QUICK).learn(64)
-    assert [episode["l"] for episode in model.ep_info_buffer] == [5] * 12
-    assert len(model.ep_success_buffer) == 12
-    assert evaluate_policy(model, env, 4, return_episode_rewards=True)[1] == [5] * 4
+    # Each hit earns 0.08, and no game lasts long enough to be won.
+    env = make_sb3_env(32, board="F1 B2", rules={"fighter_damage": 400}, max_episode_steps=5)
+    settings = {"n_steps": 10, "batch_size": 160, "learning_rate": 0.005, "gamma": 0.95}
+    model = algorithm("MlpPolicy", env, **QUICK | settings | {"n_epochs": 4}).learn(16_000)
+    assert {episode["l"] for episode in model.ep_info_buffer} == {5}
+    returns, lengths = evaluate_policy(model, env, 4, return_episode_rewards=True)
+    assert (returns, lengths) == (pytest.approx([0.4] * 4), [5] * 4)
+    # Had the time-out counted as an ending, the start would be worth at most those 0.4.
+    assert model.policy.predict_values(torch.from_numpy(env.reset())).min() > 0.6
 
 
 def test_a_seed_waits_for_the_next_reset_and_a_curriculum_reaches_sb3():
@@ -92,6 +96,7 @@ def test_a_pretrained_extractor_survives_ortho_init_and_is_frozen_or_tuned(froze
     assert is_pretrained() == frozen
 
 
-def test_the_frame_cnn_refuses_embeddings():
+@pytest.mark.parametrize("network", [CellCNN, FrameCNN])
+def test_the_cnns_refuse_embeddings(network):
     with pytest.raises(ValueError, match=r"\(7, 9, 5\)"):
-        PPO("MlpPolicy", make_sb3_env(2), policy_kwargs={"features_extractor_class": FrameCNN})
+        PPO("MlpPolicy", make_sb3_env(2), policy_kwargs={"features_extractor_class": network})

@@ -129,16 +129,19 @@ def test_a_spec_survives_json(build):
 
 
 def test_a_state_replays_and_a_seed_redraws_its_future():
-    env, other = started().unwrapped, gym.make("LanePush-v0").unwrapped
+    env, other = (started(seed=seed, scenario="scatter").unwrapped for seed in (5, 6))
     frame = env.step(4)[0]
     state = pickle.loads(pickle.dumps(env.get_state()))
-    future = trajectory(env)
+    future = trajectory(env, 250)
+    env.set_state(state)
+    assert trajectory(env, 250) == future
     np.testing.assert_array_equal(other.set_state(state), frame)
-    assert trajectory(other) == future
+    this_game = [isinstance(entry, list) for entry in future].index(True)
+    assert trajectory(other, 250)[:this_game] == future[:this_game]
     np.testing.assert_array_equal(other.set_state(state, seed=1), frame)
     redrawn = trajectory(other)
     other.set_state(state, seed=1)
-    assert trajectory(other) == redrawn != future
+    assert trajectory(other) == redrawn != future[: len(redrawn)]
 
 
 def test_refused_changes_leave_the_game_as_it_was():

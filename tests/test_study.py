@@ -41,3 +41,19 @@ def test_a_run_that_never_reaches_the_goal_counts_as_infinite():
     assert learning.first_at_goal(curve) == (2000, 2)
     assert learning.first_at_goal([curve[0], curve[3]]) == pytest.approx((2625, 2.625))
     assert learning.first_at_goal(curve[:2]) == (np.inf, np.inf)
+
+
+def test_the_report_holds_every_finished_run_in_the_folder(tmp_path):
+    def executor(study, jobs):
+        for job in jobs:
+            job.folder(study).mkdir(parents=True)
+            curve = [Point(1000, 1, 1, 0.9, 0, 0)]
+            job._replace(
+                work=lambda *_, c=curve: {"seed": 0, "final_win_rate": 1, "curve": c}
+            ).finish(study)
+            yield
+
+    for name in ("facts", "plain"):
+        report = learning.compare_agents(tmp_path, [name], executor, seeds=1).read_text()
+    assert "| `facts` | 1k |" in report
+    assert "| `plain` | 1k |" in report

@@ -13,6 +13,7 @@ from moba_lanepush.data import pairs
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.encoder import DECODER_GRAPH
 from moba_lanepush.models import load_model, transfer, transfer_encoder
+from moba_lanepush.storage import write_record
 from moba_lanepush.wrappers import FrameEmbedding, PixelView, VectorFrameEmbedding, VectorPixelView
 
 
@@ -115,3 +116,15 @@ def test_pixels_are_embedded_alike_through_every_wrapper():
         FrameEmbedding(PixelView(gym.make("LanePush-v0"), 8), encoder="pixels")
     with pytest.raises(ValueError, match="uint8"):
         single.encoder.encode(single.env.reset()[0] / 255)
+
+
+def test_the_decoders_loss_alone_gives_a_space_of_its_own(frames, tmp_path):
+    pairs = [(flat(frames), frames)]
+    encoder = transfer_encoder(tmp_path, pairs, loss="decoder", updates=1, progress=False)
+    space = load_encoder().embedding_space
+    assert encoder.settings["embedding_space"] == encoder.embedding_space != space
+    write_record(
+        tmp_path / "encoder.json", "encoder", encoder.settings | {"embedding_space": space}
+    )
+    with pytest.raises(ValueError, match="embedding space"):  # as version 1 recorded it
+        load_agent("ppo", encoder=tmp_path)

@@ -69,7 +69,7 @@ def _is_whole(folder: Path, shard: Mapping[str, Any]) -> bool:
 def _describe_player(policy: Policy | None) -> str | None:
     if isinstance(policy, AgentPolicy):
         return f"{policy.agent!r}{', greedy' * policy.greedy}"
-    return policy and str(policy)
+    return None if policy is None else str(policy)
 
 
 def write_dataset(

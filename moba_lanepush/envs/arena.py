@@ -203,7 +203,7 @@ class Arena:
 
     def over(self) -> Flags:
         """Return which games are decided, out of time, or have lost all the caller's avatars."""
-        return ~self.playing().any(1)
+        return np.asarray(~self.playing().any(1))
 
     def player(self, policy: Policy) -> Player:
         """Return a policy in the caller's seats."""

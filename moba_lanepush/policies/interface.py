@@ -75,7 +75,7 @@ class Turn:
         The highest sum of it and some logits is a draw from their distribution.
         """
         draws = self._batch.draws(self._indices, self._seats, ACTION_COUNT)
-        return -np.log(-np.log(draws.clip(1e-300)))
+        return np.asarray(-np.log(-np.log(draws.clip(1e-300))))
 
     def bot_actions(self, bot: Bot) -> Integers:
         """Return what a bot would do: (N,)."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 from moba_lanepush.checks import real_number
@@ -58,13 +58,14 @@ def _as_scenario(scenario: Any) -> Scenario:
 
 def as_mix(scenario: ScenarioLike) -> Mix:
     """Return the weighted scenarios that a `scenario=` argument means."""
-    if _is_weights(scenario) and list(scenario) == ["scatter"]:
-        count = scenario["scatter"]  # type: ignore[call-overload]
-        if count >= _FEWEST_SCATTERED:
-            raise ValueError(
-                f'{{"scatter": {count}}} is ambiguous: write {{"scatter": [{count}, {count}]}} for '
-                'so many objects, or "scatter" for the built-in scenario'
-            )
+    count = (
+        scenario.get("scatter") if isinstance(scenario, Mapping) and len(scenario) == 1 else None
+    )
+    if isinstance(count, Integral) and int(count) >= _FEWEST_SCATTERED:
+        raise ValueError(
+            f'{{"scatter": {count}}} is ambiguous: write {{"scatter": [{count}, {count}]}} for so '
+            'many objects, or "scatter" for the built-in scenario'
+        )
     return tuple((_as_scenario(each), weight) for each, weight in weighted("scenarios", scenario))
 
 
