@@ -10,7 +10,7 @@ import gymnasium as gym
 import numpy as np
 from timing import Contestant, repeating
 
-from moba_lanepush import Scenario, parallel_env
+from moba_lanepush import Scenario, multi_agent_vec, parallel_env
 from moba_lanepush.engine.vocabulary import TICK_LIMIT
 
 RAW, EMBEDDED, MINIGRID = "LanePush-v0", "LanePushEmbedding-v0", "minigrid:MiniGrid-DoorKey-8x8-v0"
@@ -131,6 +131,28 @@ def multi_agent(scenario: str = "lane") -> Contestant:
         return len(env.step({agent: next(actions) for agent in env.agents})[0])
 
     return repeating(work)
+
+
+def every_seat(games: int) -> Contestant:
+    """Replay random actions on `multi_agent_vec`, and count only the steps of living avatars."""
+    envs, seats = multi_agent_vec(games), np.arange(games).repeat(3)
+    actions, living = _random_actions(8, envs.num_envs)[:TICK_LIMIT], 0
+    envs.reset(seed=0)
+    for tick, row in enumerate(actions):  # to games of every age
+        envs.reset(options={"reset_mask": seats % TICK_LIMIT == tick}), envs.step(row)
+    states = envs.get_state()
+    for row in actions:
+        living += envs.alive().sum()
+        envs.step(row)
+
+    def contestant() -> float:
+        envs.set_state(states)
+        start = time.perf_counter()
+        for row in actions:
+            envs.step(row)
+        return living / (time.perf_counter() - start)
+
+    return contestant
 
 
 def saving_and_restoring() -> Contestant:

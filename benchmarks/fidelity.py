@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from moba_lanepush import load_dataset, load_encoder
-from moba_lanepush.data.measures import held_out_frames, measure_encoder
+from moba_lanepush.data.measures import held_out_frames, measure_amounts, measure_encoder
 from moba_lanepush.data.writing import write_dataset
 from moba_lanepush.encoder import shipped_frame_encoders
 from moba_lanepush.models import load_model
@@ -36,6 +36,10 @@ def main() -> None:
         errors = baseline_errors(load_dataset(write_dataset(folder, 400_000)), frames["scatter"])
     for name, mse in errors.items():
         print(f"| {name} | | {mse:.6f} | {mse / errors['mean frame']:.2%} | | | |")
+    print("\n| encoder | health | creeps' health | level |\n|---|--:|--:|--:|")
+    for name in shipped_frame_encoders():
+        amounts = measure_amounts(load_encoder(name), frames["played"])
+        print(f"| `{name}` | {' | '.join(f'{error:.2f}' for error in amounts)} |")
 
 
 if __name__ == "__main__":

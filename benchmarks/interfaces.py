@@ -2,9 +2,13 @@
 
 import functools
 import itertools
+import time
 from collections.abc import Callable
+from typing import Any
+from unittest import mock
 
 import gymnasium as gym
+import numpy as np
 import torch
 from contestants import (
     EMBEDDED,
@@ -14,6 +18,7 @@ from contestants import (
     at_random,
     batched,
     envpool,
+    every_seat,
     multi_agent,
     rendering,
     saving_and_restoring,
@@ -22,12 +27,19 @@ from contestants import (
 from timing import Contestant, Goal, Race, Section, on_cores, repeating, table
 
 from moba_lanepush import generate_frames, load_encoder
+from moba_lanepush.agents import Agent
 from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_encoders, shipped_frame_encoders
+from moba_lanepush.engine import kernels
 from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.models import ConvA2E, load_model
 from moba_lanepush.wrappers import PixelView, VectorPixelView
 
 BATCHES, PLAYS = (1, 16, 1024, 16_384), ("random", "expert")
+OPPONENTS = {
+    "`rush` or `expert`": ["rush", "expert"],
+    "a function": lambda frames: np.zeros(len(frames), int),
+    "`ppo-defender`": "ppo-defender",
+}
 _BY_BATCH = [f"{count:,}" for count in BATCHES]
 
 
@@ -40,6 +52,56 @@ def vector() -> Section:
     with on_cores(2):
         race = Race({threads: batched(1024, num_threads=threads) for threads in (1, 2)}, 101)
     return Section([*goals, Goal("random, on two threads", race.ratio(2, 1), 1.7, "× one thread")])
+
+
+def _share_in_agent_and_engine() -> float:
+    """Return the percentage of a step with `ppo-defender` that passes in it or in the tick."""
+    spent = [0.0]
+
+    def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            start, result = time.perf_counter(), function(*arguments)
+            spent[0] += time.perf_counter() - start
+            return result
+
+        return run
+
+    envs = gym.make_vec(RAW, 1024, opponent="ppo-defender")
+    envs.reset(seed=0)
+    actions = np.random.default_rng(0).integers(8, size=(400, 1024))
+    with (
+        mock.patch.object(Agent, "logits", timed(Agent.logits)),
+        mock.patch.object(kernels, "step_games", timed(kernels.step_games)),
+    ):
+        start = time.perf_counter()
+        for row in actions:
+            envs.step(row)
+        return 100 * spent[0] / (time.perf_counter() - start)
+
+
+def seats() -> Section:
+    field = {
+        "envpool": envpool(),
+        **{f"`multi_agent_vec`, {games:,} games": every_seat(games) for games in (16, 256, 1024)},
+        **{
+            f"`make_vec`, 1,024 envs, against {name}": at_random(
+                gym.make_vec(RAW, 1024, opponent=policy), 1024
+            )
+            for name, policy in OPPONENTS.items()
+        },
+        "`gym.make`, against `ppo-defender`": single(gym.make(RAW, opponent="ppo-defender")),
+    }
+    race = Race(field)
+    ratio = race.ratio("`multi_agent_vec`, 256 games", "envpool")
+    share = _share_in_agent_and_engine()
+    rows = [[name, race.shown(name, "envpool")] for name in field]
+    return Section(
+        [
+            Goal("`multi_agent_vec`, 256 games, agent-steps", ratio, 10, "× envpool"),
+            Goal("against `ppo-defender`, time in it and the engine", share, 80, "%"),
+        ],
+        (table("Other seats, on `lane` at random", ["", "a second (× envpool)"], rows),),
+    )
 
 
 def scenarios() -> Section:

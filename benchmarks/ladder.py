@@ -27,7 +27,7 @@ class TickOnly(VectorWrapper):
         self.single_observation_space = gym.spaces.Box(0, 1, CLOCK.shape[1:])
 
     def _clocks(self) -> np.ndarray:
-        return CLOCK[self.unwrapped.batch.games["tick"]]
+        return CLOCK[self.unwrapped.arena.batch.games["tick"]]
 
     def reset(self, **kwargs: Any) -> tuple[Any, ...]:
         _, infos = self.env.reset(**kwargs)
@@ -40,6 +40,17 @@ class TickOnly(VectorWrapper):
         return self._clocks(), *results, infos
 
 
+class OnTheClock:
+    """Counts a game's ticks, and shows the model nothing else."""
+
+    def __init__(self, model: Any, greedy: bool) -> None:
+        self.model, self.greedy = model, greedy
+
+    def predict(self, frames: Any, state: Any, episode_start: Any) -> tuple[Any, Any]:
+        ticks = np.where(episode_start, 0, 0 if state is None else state + 1)
+        return self.model.predict(CLOCK[ticks], deterministic=self.greedy)[0], ticks
+
+
 def blind_ppo() -> None:
     tuning = Tuning(n_steps=32, n_epochs=2, gae_lambda=0.9)  # a clock says little of the value
     envs = gym.make_vec("LanePush-v0", tuning.num_envs, autoreset_mode="SameStep")
@@ -47,13 +58,10 @@ def blind_ppo() -> None:
         model = build_ppo(SB3VecEnv(TickOnly(envs)), tuning)
         model.env.seed(training_seed(0, "blind"))
         model.learn(BLIND_STEPS)
-    for greedy in (False, True):
-        ticks = itertools.count()  # `evaluate` plays its 2,000 games side by side
-
-        def policy(frames: np.ndarray, ticks: Any = ticks, greedy: bool = greedy) -> np.ndarray:
-            return model.predict(CLOCK[[next(ticks)] * len(frames)], deterministic=greedy)[0]
-
-        print(f"PPO on the tick number{', greedy' * greedy}, lane: {evaluate(policy)}")
+        for greedy in (False, True):
+            print(
+                f"PPO on the tick number{', greedy' * greedy}, lane: {evaluate(OnTheClock(model, greedy))}"
+            )
 
 
 def main() -> None:

@@ -1,18 +1,27 @@
-"""Win rates of the shipped agents beside the expert's, and of `ppo` from pixels, on test seeds."""
+"""Win rates of the shipped agents beside the bots', and of `ppo` from pixels, on test seeds."""
+
+import itertools
 
 from moba_lanepush import load_encoder
 from moba_lanepush.agents import evaluate, load_agent
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.policies.agent import shipped_agents
 
+OPPONENTS = ("rush", "expert")
+
 
 def main() -> None:
-    print("| agent | wins | greedy | `expert` |\n|---|--:|--:|--:|")
-    for name in shipped_agents():
-        agent = load_agent(name)
-        game = {key: agent.settings[key] for key in ("scenario", "side", "team")}
-        results = (evaluate(agent), evaluate(agent, greedy=True), evaluate("expert", **game))
-        print(f"| `{name}` | {' | '.join(f'{each.win_rate:.1%}' for each in results)} |")
+    print(
+        "| agent | plays | against | wins | greedy | `expert` | `reflex` |\n|---|---|---|--:|--:|--:|--:|"
+    )
+    for name, opponent in itertools.product(shipped_agents(), OPPONENTS):
+        task = load_agent(name).task.changed(opponent=opponent)
+        results = [evaluate(name, task=task, greedy=greedy) for greedy in (False, True)]
+        results += [evaluate(bot, task=task) for bot in ("expert", "reflex")]
+        rates = " | ".join(f"{each.win_rate:.1%}" for each in results)
+        print(f"| `{name}` | {str(task).partition(',')[0]} | `{opponent}` | {rates} |", flush=True)
+    print("`ppo` against `ppo-defender`:", evaluate("ppo", opponent="ppo-defender"))
+    print("`ppo-defender` against `ppo`:", evaluate("ppo-defender", opponent="ppo"))
     print("`ppo` from pixels:", evaluate("ppo", encoder="pixels"))
     print(
         "Played frames from pixels:",

@@ -20,6 +20,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         interfaces.vector,
+        interfaces.seats,
         interfaces.scenarios,
         interfaces.one_game,
         interfaces.embedded,

@@ -10,7 +10,7 @@ import torch
 from moba_lanepush import generate_frames, load_dataset, load_encoder
 from moba_lanepush.data.demonstrations import write_demonstrations
 from moba_lanepush.data.feeds import batches, dataset_pools, generated_pools
-from moba_lanepush.data.measures import fidelity
+from moba_lanepush.data.measures import amount_errors, fidelity
 from moba_lanepush.data.writing import write_dataset
 from moba_lanepush.storage import job_folder
 
@@ -121,6 +121,15 @@ def test_the_measures_follow_their_definitions(frames):
     guess = truth.copy()
     guess[0, 0, 0, 4] = guess[1, 6, 6, 0] = guess[0, 3, 4, 0] = guess[0, 0, 1, 1] = 1
     assert fidelity(truth, guess, guess).exact_objects == 2 / 4
+
+
+def test_amounts_are_measured_against_each_kinds_median():
+    truth = np.zeros((1, 7, 9, 5), np.float32)
+    truth[0, 0, :3, :3] = [[0.5, 0.1, 0.2], [0.5, 0.2, 0.4], [0.5, 0.6, 0.6]]  # three creeps
+    truth[0, 1, :2, :2] = [[1, 0.5], [1, 1]]  # two bases
+    guess = truth.copy()
+    guess[0, 0, :3, 1], guess[0, 0, 0, 2] = 0.2, 0.3
+    assert amount_errors(truth, guess) == pytest.approx((0.5 / 1, 1, 0.1 / 0.4))
 
 
 @pytest.mark.parametrize("policy", ["expert", "idle"])

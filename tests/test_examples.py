@@ -15,6 +15,7 @@ ARGUMENTS = {
     "new_attention_block.py": ["2"],
     "entity_list.py": ["2"],
     "predict_winner.py": ["200"],
+    "unseen_maps.py": ["500"],
 }
 
 

@@ -42,7 +42,7 @@ def train_encoder(
     threads: options.Threads = None,
 ) -> None:
     """Train a Conv_A²E encoder, export it, and measure it."""
-    from moba_lanepush.data.measures import held_out_frames, measure_encoder
+    from moba_lanepush.data.measures import held_out_frames, measure_amounts, measure_encoder
     from moba_lanepush.models import training
 
     encoder = training.train_encoder(
@@ -61,7 +61,7 @@ def train_encoder(
         threads=threads,
     )
     for name, frames in held_out_frames(8_000, first_seed=0).items():
-        print(f"{name}: {measure_encoder(encoder, frames)}")
+        print(f"{name}: {measure_encoder(encoder, frames)}; {measure_amounts(encoder, frames)}")
     print(f"Saved to {out}; use it as encoder={_as_folder(out)!r}")
 
 

@@ -1,5 +1,6 @@
 """How much of a frame an embedding keeps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,11 @@ from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
     CHANNEL_SCALES,
+    MORTALS,
+    WALKERS,
     Channel,
     Floats,
+    Kind,
 )
 from moba_lanepush.tasks.seeds import FIRST_TEST_SEED
 
@@ -60,6 +64,53 @@ def decoded_fidelity(decoder: Encoder, embeddings: Floats, frames: Floats) -> Fi
 def measure_encoder(encoder: Encoder, frames: Floats) -> Fidelity:
     """Measure an encoder and its decoder on these frames."""
     return decoded_fidelity(encoder, encoder.encode(frames), frames)
+
+
+class AmountErrors(NamedTuple):
+    """What `exact_objects` leaves out. 0 is exact, and 1 is no better than a guess.
+
+    Each is the mean absolute error of the snapped decoding, over the objects but the centre whose
+    kind is right, divided by that of always answering their kind's median.
+    """
+
+    health: float
+    creep_health: float
+    level: float
+
+    def __str__(self) -> str:
+        return (
+            f"against a guess, error in health {self.health:.2f} (creeps' {self.creep_health:.2f}), "
+            f"in level {self.level:.2f}"
+        )
+
+
+def amount_errors(frames: Floats, snapped: Floats) -> AmountErrors:
+    """Compare frames' health and levels with those of their snapped decodings."""
+    kinds, guessed = (
+        np.rint(each[..., Channel.OBJECT] * CHANNEL_SCALES[Channel.OBJECT])
+        for each in (frames, snapped)
+    )
+    kinds[:, CENTRE_ROW, CENTRE_COLUMN] = Kind.VOID
+
+    def error(channel: Channel, owners: tuple[Kind, ...]) -> float:
+        ours = guess = 0.0
+        for kind in owners:
+            if (counted := (kinds == kind) & (guessed == kind)).any():
+                truth = frames[..., channel][counted]
+                ours += float(np.abs(snapped[..., channel][counted] - truth).sum())
+                guess += float(np.abs(np.median(truth) - truth).sum())
+        return ours / guess if guess else math.nan
+
+    return AmountErrors(
+        error(Channel.HEALTH, MORTALS),
+        error(Channel.HEALTH, (Kind.CREEP,)),
+        error(Channel.LEVEL, WALKERS),
+    )
+
+
+def measure_amounts(encoder: Encoder, frames: Floats) -> AmountErrors:
+    """Measure how well an encoder and its decoder keep these frames' health and levels."""
+    return amount_errors(frames, encoder.decode(encoder.encode(frames), snap=True))
 
 
 def held_out_frames(
