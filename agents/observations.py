@@ -19,7 +19,7 @@ from stable_baselines3.common.vec_env.stacked_observations import StackedObserva
 
 from moba_lanepush.agents.sb3_env import SB3VecEnv
 from moba_lanepush.encoder import Encoder, SavedEncoder
-from moba_lanepush.engine.vocabulary import TICK_LIMIT, Flags
+from moba_lanepush.engine.vocabulary import Flags
 from moba_lanepush.envs.common import ArenaAdapter
 from moba_lanepush.policies.interface import UnknownObservationsError
 from moba_lanepush.tasks.task import NO_LIMIT, Task
@@ -196,12 +196,10 @@ def tasks_of(env: Any) -> list[Task]:
         found = zip(core.get_attr("task"), core.get_attr("spec"), strict=True)
     else:
         found = zip([core.task], [env.spec], strict=True)
-    return [
-        task.changed(max_episode_steps=_limit(task, getattr(spec, "max_episode_steps", None)))
-        for task, spec in found
-    ]
+    return [_limited(task, getattr(spec, "max_episode_steps", None)) for task, spec in found]
 
 
-def _limit(task: Task, of_wrapper: int | None) -> int:
-    limits = (task.max_episode_steps, of_wrapper, TICK_LIMIT)
-    return next(limit for limit in limits if limit is not None and limit != NO_LIMIT)
+def _limited(task: Task, by_wrapper: int | None) -> Task:
+    if task.max_episode_steps != NO_LIMIT:
+        return task
+    return dataclasses.replace(task, max_episode_steps=by_wrapper)

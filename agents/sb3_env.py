@@ -16,7 +16,7 @@ from moba_lanepush.envs.vector import LanePushVectorEnv
 from moba_lanepush.wrappers import VectorFrameEmbedding
 from moba_lanepush.wrappers.conversion import VectorConversion
 
-_PER_SLOT_METHODS = ("action_masks", "alive", "bot_action", "get_state")
+_PER_SLOT_METHODS = ("action_masks", "in_play", "bot_action", "get_state")
 
 
 def _switch_to_same_step(env: VectorEnv[Any, Any, Any], game: LanePushVectorEnv) -> None:

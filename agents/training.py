@@ -39,11 +39,11 @@ from moba_lanepush.policies.agent import (
     load_agent,
 )
 from moba_lanepush.policies.loading import task_for
-from moba_lanepush.policies.records import describe_task, policies_in
+from moba_lanepush.policies.records import describe_reward, describe_task, policies_in
 from moba_lanepush.storage import PathLike, job_folder, read_record, write_bytes
 from moba_lanepush.tasks.mixes import ScenarioLike
 from moba_lanepush.tasks.seeds import training_seed
-from moba_lanepush.tasks.task import BOTH, NO_LIMIT, Task, TaskSettings
+from moba_lanepush.tasks.task import BOTH, NEVER, Task, TaskSettings
 
 DEFAULT_STEPS = 3_000_000
 _MODEL, _PLOT, _IMITATION = "model.zip", "curve.png", "imitation.safetensors"
@@ -123,7 +123,7 @@ class _Run:
                 write_curve(self.folder, points)
                 checkpoints.save({"steps": model.num_timesteps, "curve": points})
 
-        recorder = CurveRecorder(points, between_rollouts, self.task.max_episode_steps)
+        recorder = CurveRecorder(points, between_rollouts, self.task.longest_game)
         model.set_logger(Logger(None, [EventWriter(self.folder / "tensorboard")]))
         with bar, _seeded_numpy(env_seed), checkpoints:
             try:
@@ -198,7 +198,7 @@ def train_agent(
     Args:
         out: A new folder, which `load_agent` then opens.
         scenario: A name, a `Scenario` or a weighted mix.
-        side: `attackers` or `defenders`.
+        side: `attackers` or `defenders`; by default the scenario's own.
         encoder: Any encoder, or `"raw"` for frames.
         steps: How many steps to learn from, rounded up to whole rollouts. Each seat counts its own.
         network: `mlp` or `wide-mlp`; for raw frames also `cell-cnn`, their default, or `cnn`.
@@ -217,7 +217,7 @@ def train_agent(
     parent = None if start_from is None else load_agent(start_from, encoder)
     loaded = load_unless_raw(encoder) if parent is None else parent.encoder
     task = task_for(AgentPolicy(parent) if parent else None, scenario, side, **settings)
-    if task.side == BOTH or task.max_episode_steps == NO_LIMIT:
+    if task.side == BOTH or task.longest_game == NEVER:
         raise ValueError("a learning curve needs one side's wins, and games that end at some tick")
     inherited: dict[str, Any] = parent.settings if parent else {"network": None, "masks": False}
     network = choose_network(network, loaded is None, inherited["network"])
@@ -225,7 +225,7 @@ def train_agent(
     tuned = tuned_for(loaded is None, network, tuning)
     record = describe_task(task) | {
         "team": task.team,
-        "reward": task.reward,
+        "reward": describe_reward(task),
         **describe_observations(loaded),
         "network": network,
         "masks": masks,

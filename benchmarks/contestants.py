@@ -83,7 +83,7 @@ def _actions(game: Any, play: str, rng: np.random.Generator) -> Any:
 def _settled(scenario: str, play: str) -> list[Any]:
     """Return games of every age: a batch that starts together also idles together."""
     game, rng = (
-        gym.make_vec(RAW, _SETTLED_GAMES, scenario=SCENARIOS[scenario]),
+        gym.make_vec(RAW, _SETTLED_GAMES, scenario=SCENARIOS.get(scenario, scenario)),
         np.random.default_rng(0),
     )
     game.reset(seed=0)
@@ -103,7 +103,7 @@ def batched(
     **kwargs: Any,
 ) -> Contestant:
     """Replay recorded actions on `make_vec`, so that choosing them is not timed."""
-    envs = gym.make_vec(name, count, scenario=SCENARIOS[scenario], **kwargs)
+    envs = gym.make_vec(name, count, scenario=SCENARIOS.get(scenario, scenario), **kwargs)
     game, rng, record = envs.unwrapped, np.random.default_rng(1), []
     states = list(itertools.islice(itertools.cycle(_settled(scenario, play)), count))
     game.set_state(states, seed=0)
@@ -133,17 +133,19 @@ def multi_agent(scenario: str = "lane") -> Contestant:
     return repeating(work)
 
 
-def every_seat(games: int) -> Contestant:
-    """Replay random actions on `multi_agent_vec`, and count only the steps of living avatars."""
-    envs, seats = multi_agent_vec(games), np.arange(games).repeat(3)
-    actions, living = _random_actions(8, envs.num_envs)[:TICK_LIMIT], 0
+def every_seat(games: int, play: str = "random", scenario: str = "lane") -> Contestant:
+    """Replay actions on `multi_agent_vec`, and count only the steps of living avatars."""
+    envs, rng = multi_agent_vec(games, scenario=scenario), np.random.default_rng(0)
+    ages, actions, living = np.arange(games).repeat(envs.num_envs // games) % TICK_LIMIT, [], 0
     envs.reset(seed=0)
-    for tick, row in enumerate(actions):  # to games of every age
-        envs.reset(options={"reset_mask": seats % TICK_LIMIT == tick}), envs.step(row)
+    for tick in range(TICK_LIMIT):  # to games of every age
+        envs.reset(options={"reset_mask": ages == tick})
+        frames = envs.step(_actions(envs, play, rng))[0]
     states = envs.get_state()
-    for row in actions:
-        living += envs.alive().sum()
-        envs.step(row)
+    for _ in range(TICK_LIMIT):
+        living += (envs.in_play() & frames.any(axis=(1, 2, 3))).sum()
+        actions.append(_actions(envs, play, rng))
+        frames = envs.step(actions[-1])[0]
 
     def contestant() -> float:
         envs.set_state(states)

@@ -26,11 +26,12 @@ from contestants import (
 )
 from timing import Contestant, Goal, Race, Section, on_cores, repeating, table
 
-from moba_lanepush import generate_frames, load_encoder
+from moba_lanepush import SUITE, generate_frames, load_encoder
 from moba_lanepush.agents import Agent
 from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_encoders, shipped_frame_encoders
 from moba_lanepush.engine import kernels
 from moba_lanepush.engine.vocabulary import Floats
+from moba_lanepush.ids import MATCHES
 from moba_lanepush.models import ConvA2E, load_model
 from moba_lanepush.wrappers import PixelView, VectorPixelView
 
@@ -112,6 +113,29 @@ def scenarios() -> Section:
         rows.append([f"{scenario}, {play}", *figures, race.shown("envpool")])
     title = "`make_vec`: steps a second by the number of envs (× envpool)"
     return Section([], (table(title, ["", *_BY_BATCH, "envpool"], rows),))
+
+
+def situations() -> Section:
+    rows, ratios, peer = [], {}, envpool()
+    for name in SUITE[2:] + MATCHES:
+        field = {"envpool": peer} | {n: batched(n, "expert", name) for n in BATCHES}
+        field["single"] = single(gym.make(RAW, scenario=name), "expert")
+        if name in MATCHES:
+            field["seats"] = every_seat(1024, "expert", name)
+        race = Race(field, 5)
+        ratios[name] = race.ratio("seats" if name in MATCHES else 1024, "envpool")
+        figures = [race.shown(count, "envpool") for count in BATCHES]
+        seats = race.shown("seats", "envpool") if name in MATCHES else ""
+        rows.append([f"`{name}`", race.shown("single"), *figures, seats])
+    slowest = min(SUITE[2:], key=ratios.get)
+    title = "Situations, replaying `expert`: steps a second by the number of envs (× envpool)"
+    return Section(
+        [
+            Goal(f"the slowest situation, `{slowest}`", ratios[slowest], 3, "× envpool"),
+            *(Goal(f"`{name}`, agent-steps", ratios[name], 2, "× envpool") for name in MATCHES),
+        ],
+        (table(title, ["", "`gym.make`", *_BY_BATCH, "every seat of 1,024 games"], rows),),
+    )
 
 
 def one_game() -> Section:

@@ -1,78 +1,51 @@
-"""Win rates of the bots, and of a PPO that sees only the tick number, over 2,000 test seeds."""
+"""Win rates of the bots, and on `lane` of a PPO that sees only the tick, over 2,000 test seeds."""
 
 import itertools
-from typing import Any
+from collections import Counter
 
-import gymnasium as gym
-import numpy as np
-from gymnasium.vector import VectorEnv, VectorWrapper
+from blind import train_blind
 
-from moba_lanepush.agents import SB3VecEnv, evaluate
-from moba_lanepush.agents.ppo import Tuning, build_ppo
-from moba_lanepush.engine.vocabulary import BOT_NAMES, TICK_LIMIT
+from moba_lanepush import SUITE
+from moba_lanepush.agents import evaluate
+from moba_lanepush.engine.vocabulary import BOT_NAMES
+from moba_lanepush.ids import MATCHES
 from moba_lanepush.models.machine import training_process
-from moba_lanepush.tasks.seeds import training_seed
 
-BLIND_STEPS = 2_000_000
-SCENARIOS = ("lane-easy", "lane", "lane-hard", "scatter")
-# A row for each tick: the tick one-hot, so that any sequence can be learned, and as a fraction.
-CLOCK = np.c_[np.eye(TICK_LIMIT + 1), np.linspace(0, 1, TICK_LIMIT + 1)].astype(np.float32)
+LANES = ("lane-easy", "lane", "lane-hard", "scatter")
 
 
-class TickOnly(VectorWrapper):
-    """Replaces every observation with the clock."""
-
-    def __init__(self, env: VectorEnv) -> None:
-        super().__init__(env)
-        self.single_observation_space = gym.spaces.Box(0, 1, CLOCK.shape[1:])
-
-    def _clocks(self) -> np.ndarray:
-        return CLOCK[self.unwrapped.arena.batch.games["tick"]]
-
-    def reset(self, **kwargs: Any) -> tuple[Any, ...]:
-        _, infos = self.env.reset(**kwargs)
-        return self._clocks(), infos
-
-    def step(self, actions: Any) -> tuple[Any, ...]:
-        _, *results, infos = self.env.step(actions)
-        # SB3 reads a final observation only after a time-out.
-        infos["final_obs"] = [CLOCK[TICK_LIMIT]] * self.num_envs
-        return self._clocks(), *results, infos
+def print_heading(*labels: str, columns: tuple[str, ...]) -> None:
+    print(f"\n| {' | '.join(labels + columns)} |\n|{'---|' * len(labels)}{'--:|' * len(columns)}")
 
 
-class OnTheClock:
-    """Counts a game's ticks, and shows the model nothing else."""
-
-    def __init__(self, model: Any, greedy: bool) -> None:
-        self.model, self.greedy = model, greedy
-
-    def predict(self, frames: Any, state: Any, episode_start: Any) -> tuple[Any, Any]:
-        ticks = np.where(episode_start, 0, 0 if state is None else state + 1)
-        return self.model.predict(CLOCK[ticks], deterministic=self.greedy)[0], ticks
-
-
-def blind_ppo() -> None:
-    tuning = Tuning(n_steps=32, n_epochs=2, gae_lambda=0.9)  # a clock says little of the value
-    envs = gym.make_vec("LanePush-v0", tuning.num_envs, autoreset_mode="SameStep")
-    with training_process(threads=1, seed=0):
-        model = build_ppo(SB3VecEnv(TickOnly(envs)), tuning)
-        model.env.seed(training_seed(0, "blind"))
-        model.learn(BLIND_STEPS)
-        for greedy in (False, True):
-            print(
-                f"PPO on the tick number{', greedy' * greedy}, lane: {evaluate(OnTheClock(model, greedy))}"
-            )
-
-
-def main() -> None:
-    print(
-        f"| side | bot | {' | '.join(f'`{name}`' for name in SCENARIOS)} |\n|---|---|{'--:|' * 4}"
-    )
+def print_lanes() -> None:
+    print_heading("side", "bot", columns=tuple(f"`{name}`" for name in LANES))
     for side, bot in itertools.product(("attackers", "defenders"), BOT_NAMES):
-        rates = (f"{evaluate(bot, scenario, side).win_rate:.1%}" for scenario in SCENARIOS)
-        print(f"| {side} | `{bot}` | {' | '.join(rates)} |", flush=True)
-    blind_ppo()
+        rates = (f"{evaluate(bot, scenario, side).win_rate:.1%}" for scenario in LANES)
+        print(f"| {side} | `{bot}` | {' | '.join(rates)} |")
+
+
+def print_situations() -> None:
+    print_heading("situation", columns=tuple(f"`{bot}`" for bot in BOT_NAMES))
+    for name in (each for each in SUITE if each not in LANES):
+        rates = (f"{evaluate(bot, name).win_rate:.1%}" for bot in BOT_NAMES)
+        print(f"| `{name}` | {' | '.join(rates)} |")
+
+
+def print_matches() -> None:
+    """Both teams are whole: no seat is left to a teammate."""
+    print_heading("match", "`expert` against", columns=("wins", "draws", "losses"))
+    for name, bot in itertools.product(MATCHES, BOT_NAMES):
+        games = evaluate("expert", name, opponent=bot, team=True).episodes
+        ends = Counter(game.outcome for game in games)
+        rates = (f"{ends[end] / len(games):.1%}" for end in ("won", "drawn", "lost"))
+        print(f"| `{name}` | `{bot}` | {' | '.join(rates)} |")
 
 
 if __name__ == "__main__":
-    main()
+    print_lanes()
+    print_situations()
+    print_matches()
+    with training_process(threads=1, seed=0):
+        for policy in train_blind("lane"):
+            print(f"\nPPO on the tick{', greedy' * policy.greedy}, lane: {evaluate(policy)}")

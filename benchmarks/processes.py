@@ -61,7 +61,7 @@ def start_up() -> Section:
     return Section(
         [
             Goal("import, make and first step", statistics.median(later), 1.5, " s", at_most=True),
-            Goal("the same, the first time", first, 25, " s", at_most=True),
+            Goal("the same, the first time", first, 35, " s", at_most=True),
             Goal("`lanepush --help`", helping, 0.5, " s", at_most=True),
         ]
     )

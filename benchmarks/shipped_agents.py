@@ -11,9 +11,8 @@ OPPONENTS = ("rush", "expert")
 
 
 def main() -> None:
-    print(
-        "| agent | plays | against | wins | greedy | `expert` | `reflex` |\n|---|---|---|--:|--:|--:|--:|"
-    )
+    print("| agent | plays | against | wins | greedy | `expert` | `reflex` |")
+    print("|---|---|---|--:|--:|--:|--:|")
     for name, opponent in itertools.product(shipped_agents(), OPPONENTS):
         task = load_agent(name).task.changed(opponent=opponent)
         results = [evaluate(name, task=task, greedy=greedy) for greedy in (False, True)]

@@ -22,6 +22,7 @@ SECTIONS = {
         interfaces.vector,
         interfaces.seats,
         interfaces.scenarios,
+        interfaces.situations,
         interfaces.one_game,
         interfaces.embedded,
         interfaces.encoders,

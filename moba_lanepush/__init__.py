@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 # In a checkout, `wrappers` and `agents` lie beside this folder and are mapped in by the install.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-import gymnasium
-
-from moba_lanepush.engine.vocabulary import TICK_LIMIT, Action, Channel, Kind, Outcome
+from moba_lanepush.engine.vocabulary import TICK_LIMIT, Action, Channel, Event, Kind, Outcome
+from moba_lanepush.ids import SUITE, register_ids
 from moba_lanepush.lazy import lazy_names
 
 if TYPE_CHECKING:
@@ -19,20 +18,24 @@ if TYPE_CHECKING:
     from moba_lanepush.envs.parallel import parallel_env
     from moba_lanepush.envs.vector import multi_agent_vec
     from moba_lanepush.render.pictures import render_frame
+    from moba_lanepush.tasks.groups import Group, Spawner
     from moba_lanepush.tasks.rules import Rules
-    from moba_lanepush.tasks.scenario import Group, Scenario
+    from moba_lanepush.tasks.scenario import Scenario
 
 # ONNX Runtime reports to its makers unless told this before anything imports it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
+    "SUITE",
     "Action",
     "Channel",
+    "Event",
     "Group",
     "Kind",
     "Outcome",
     "Rules",
     "Scenario",
+    "Spawner",
     "generate_frames",
     "load_dataset",
     "load_encoder",
@@ -52,19 +55,9 @@ if not TYPE_CHECKING:  # so that nobody pays for pygame, PettingZoo or ONNX Runt
             "envs.vector": ("multi_agent_vec",),
             "render.pictures": ("render_frame",),
             "tasks.rules": ("Rules",),
-            "tasks.scenario": ("Group", "Scenario"),
+            "tasks.groups": ("Group", "Spawner"),
+            "tasks.scenario": ("Scenario",),
         },
     )
 
-gymnasium.register(
-    "LanePush-v0",
-    entry_point="moba_lanepush.envs.single:LanePushEnv",
-    vector_entry_point="moba_lanepush.envs.vector:LanePushVectorEnv",
-    max_episode_steps=TICK_LIMIT,
-)
-gymnasium.register(
-    "LanePushEmbedding-v0",
-    entry_point="moba_lanepush.wrappers.registered:make_embedded",
-    vector_entry_point="moba_lanepush.wrappers.registered:make_embedded_vector",
-    max_episode_steps=TICK_LIMIT,
-)
+register_ids(TICK_LIMIT)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.typing.templates import infer_global
+from numba.extending import models, register_model
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -43,11 +44,25 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileNotice())
 
 
+class _KernelType(numba.types.Dispatcher):  # type: ignore[misc]
+    """Widens whole numbers at each call, so that a kernel compiles once, not once a width."""
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        def widened(kind: Any) -> Any:
+            is_narrow = isinstance(kind, numba.types.Integer) and kind != numba.types.uint64
+            return numba.types.int64 if is_narrow else kind
+
+        return super().get_call_type(context, tuple(map(widened, args)), kws)
+
+
+register_model(_KernelType)(models.OpaqueModel)
+
+
 def _inner(function: _Function, options: dict[str, Any]) -> _Function:
     # Python still calls the plain function. `register_jitable` does the same, but compiles it
     # again for each set of options that its callers have.
     vars(function)["compiled"] = compiled = numba.njit(**options)(function)  # keeps it alive
-    infer_global(function, numba.types.Dispatcher(compiled))
+    infer_global(function, _KernelType(compiled))
     _homes[id(function)] = function.__module__
     return function
 

@@ -8,11 +8,11 @@ import numpy as np
 from moba_lanepush import Scenario
 
 
-def drawn(board, bots="idle", seed=0, side="attackers", reward="shaped", **rules):
+def drawn(board, bots="idle", seed=0, side="attackers", reward="shaped", game=None, **rules):
     """Start a game on a board. Unless asked, creeps stand still and towers do no harm."""
     env = gym.make(
-        "LanePush-v0",
-        scenario=Scenario(board=board, teammate_bot=bots, opponent_bot=bots),
+        "LanePush-Custom-v0" if game else "LanePush-v0",
+        scenario=Scenario(board=board, teammate_bot=bots, opponent_bot=bots, **game or {}),
         rules={"creep_pace": 0, "tower_damage": 0} | rules,
         side=side,
         reward=reward,

@@ -95,7 +95,7 @@ def test_a_scenario_file(lanepush, tmp_path):
     [
         ("play", "no display"),
         ("watch", "--out games.gif"),
-        ("watch --out a.avi", ".gif or .mp4"),
+        ("watch --out a.avi", ".gif, .mp4, .png"),
         ("watch --board missing.txt", "missing.txt"),
         ("evaluate model.zip", "FILE.py:NAME"),
         ("evaluate missing.py:policy", "missing.py"),

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from moba_lanepush import Kind, Rules, Scenario
 from moba_lanepush.engine import kernels, state
-from moba_lanepush.engine.vocabulary import BOT_NAMES, GLYPHS
+from moba_lanepush.engine.vocabulary import BOT_NAMES, GLYPHS, Goal
 from moba_lanepush.tasks.presets import PRESETS
+from moba_lanepush.tasks.situations import SITUATIONS
 
 junk = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
@@ -49,6 +50,40 @@ scenarios = st.fixed_dictionaries({"scatter": span(3, 195)}) | st.fixed_dictiona
         "opponent_bot": st.sampled_from(BOT_NAMES),
     }
 )
+goals = st.sampled_from([goal.name for goal in Goal])
+spawners = st.fixed_dictionaries(
+    {"kind": st.sampled_from(["creep", "creep", "medicine", "adrenaline"])},
+    optional={
+        "side": st.sampled_from(["attackers", "defenders", None]),
+        **{name: st.sampled_from([1, 2, 30]) for name in ("every", "count", "keys")},
+        "most": st.just(30),
+        "growth": st.floats(0, 20),
+        "health": st.floats(0, 1),
+        "rows": span(0, 12),
+        "columns": span(0, 14),
+    },
+)
+team = groups(names[7:]).map(lambda more: [{"kinds": "avatar"}, {"kinds": "base"}, *more])
+games = st.fixed_dictionaries(
+    {
+        "attackers": team,
+        "defenders": team,
+        "clutter": st.just([{"kinds": "creep"}, {"kinds": "adrenaline"}]),
+        "attackers_goal": goals,
+        "defenders_goal": goals,
+        "tick_limit": st.integers(1, 40),
+        "spawners": st.lists(spawners, max_size=2),
+        "opponent_bot": st.sampled_from(BOT_NAMES),
+    },
+    optional={
+        **dict.fromkeys(("mirror", "guarded_bases"), st.booleans()),
+        **dict.fromkeys(("last_hits_a_level", "levels_a_kill", "overtime"), st.integers(0, 20)),
+        "side": st.just("defenders"),
+        "respawn": span(1, 9),
+        "overtime_damage": st.integers(0, 5000),
+    },
+)
+games |= games.map(lambda game: game | {"symmetric": True, "defenders": []})
 rule_names = st.sampled_from([field.name for field in dataclasses.fields(Rules)])
 valid_tokens = st.sampled_from(
     [".", "W", "Wb/1", "Bu", "M", "Ad", "K", "B1/1", "T1", "T2/9+Bu"]
@@ -141,6 +176,10 @@ def test_any_scenario_is_refused_or_plays():
     assert share_that_plays(setting("scenario", fields | junk), 100) < 0.2
 
 
+def test_any_goals_and_spawners_are_refused_or_play():
+    assert 0.2 < share_that_plays(setting("scenario", games), 300) < 0.9
+
+
 @pytest.mark.parametrize("name", ["opponent", "teammate", "num_maps", "max_episode_steps"])
 def test_any_other_setting_is_refused_or_plays(name):
     assert 0 < share_that_plays(setting(name, junk | st.sampled_from([3, "reflex"])), 60) < 0.9
@@ -152,7 +191,7 @@ def test_the_bounds_checks_are_on():
 
 
 @pytest.mark.parametrize("side", ["attackers", "defenders"])
-@pytest.mark.parametrize("scenario", PRESETS)
+@pytest.mark.parametrize("scenario", sorted(PRESETS.keys() - SITUATIONS.keys()))
 def test_an_eighth_of_ten_million_random_steps(scenario, side):
     bots = {"teammate_bot": "expert", "opponent_bot": "random"}
     mix = [scenario, dataclasses.replace(Scenario.named(scenario), **bots)]
@@ -163,6 +202,20 @@ def test_an_eighth_of_ten_million_random_steps(scenario, side):
         assert are_frames(frames)
         endings += (terminated | truncated).sum()
     assert endings >= 500 * 12
+
+
+@pytest.mark.parametrize("scenario", SITUATIONS)
+def test_a_tenth_of_ten_million_random_steps_in_situations(scenario):
+    envs = gym.make_vec("LanePush-v0", 500, scenario=scenario, opponent=["expert", "random"])
+    envs.reset(seed=0)
+    endings = 0
+    for tick, actions in enumerate(np.random.default_rng(0).integers(8, size=(2000, 500))):
+        frames, _, terminated, truncated, _ = envs.step(actions)
+        endings += (terminated | truncated).sum()
+        if tick % 50 == 0:
+            assert are_frames(frames)
+            assert (envs.events()["whom"] <= envs.units()["id"].max()).all()
+    assert endings >= 500 * 9
 
 
 def test_sizes_past_the_limits_are_refused_under_a_memory_cap():

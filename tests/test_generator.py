@@ -16,7 +16,7 @@ PUSH = {"attackers": [Group("avatar"), Group("creep", keys=1)], "defenders": [Gr
 
 def games(scenario, count=500, seats=()):
     task = Task(scenario=scenario)
-    batch = GameBatch(count, pack_setup(task, seats, False, False), pack_layouts(task, {}))
+    batch = GameBatch(count, pack_setup(task, seats), pack_layouts(task, {}))
     batch.seed(np.arange(count, dtype=np.uint64), batch.every_game)
     batch.start(batch.every_game)
     for game in batch.games:

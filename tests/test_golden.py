@@ -1,4 +1,4 @@
-"""These trajectories pin the rules of `LanePush-v0`. If they change, register a new version."""
+"""These trajectories pin the rules of the `-v0` ids. If they change, register a new version."""
 
 import hashlib
 import json
@@ -20,6 +20,18 @@ GOLDEN = {
     ("lane-hard", "defenders"): "a57feff7c8edbfb3",
     ("scatter", "attackers"): "9303a414fd0c16b5",
     ("scatter", "defenders"): "756c61d92b712ec3",
+    ("duel", "attackers"): "69608caa53e7e0cd",
+    ("teamfight", "attackers"): "8ba19c00b5d7ca8e",
+    ("gank", "attackers"): "e8255002bb0caaef",
+    ("escape", "defenders"): "5bdfb4c2b6a60a11",
+    ("hold", "defenders"): "0af72744f90200fa",
+    ("farm", "attackers"): "3f56fe2f056395e5",
+    ("camps", "attackers"): "096e3ba557586b59",
+    ("forage", "attackers"): "734d111fc6be096b",
+    ("match", "attackers"): "65b863f5de8d3488",
+    ("match-team", "attackers"): "cdad0813d0ed441a",
+    ("match", "defenders"): "1068ad80ee6023cc",
+    ("match-team", "defenders"): "3ebe54b75c8013b4",
 }
 
 

@@ -83,7 +83,7 @@ def played_by_hand(model, seeds):
 
 def rows(model, **settings):
     result = evaluate(model, episodes=4, first_seed=0, greedy=True, **settings)
-    return [figure for episode in result.episodes for figure in episode[3:]]
+    return [figure for episode in result.episodes for figure in episode[3:5]]
 
 
 MODELS = {

@@ -7,10 +7,10 @@ import pygame
 import pytest
 from helpers import drawn
 
-from moba_lanepush import load_encoder, render_frame
+from moba_lanepush import SUITE, load_encoder, render_frame
 from moba_lanepush.envs.single import LanePushEnv
 from moba_lanepush.render import atlas
-from moba_lanepush.render.pictures import render_game
+from moba_lanepush.render.game import render_game
 from moba_lanepush.render.video import write_video
 from moba_lanepush.wrappers import PixelView, VectorPixelView
 
@@ -137,3 +137,29 @@ def test_a_failed_video_leaves_nothing_and_overwrites_nothing(tmp_path):
     with pytest.raises(FileExistsError):
         write_video(tmp_path / "a.gif", failing(), 5)
     assert (tmp_path / "a.gif").read_text() == "mine"
+
+
+def test_a_still_is_a_lossless_picture_of_its_tick_in_its_theme(lanepush):
+    lanepush("watch expert --scenario match --seed 3 --theme light --tick 40 --out still.png")
+    pictures = {}
+    for theme in ("light", "dark"):
+        env = gym.make("LanePush-Match-v0", render_mode="rgb_array", theme=theme)
+        env.reset(seed=3)
+        for _ in range(40):
+            env.step(env.unwrapped.bot_action())
+        pictures[theme] = env.render()
+    still = pygame.surfarray.array3d(pygame.image.load("still.png")).swapaxes(0, 1)
+    np.testing.assert_array_equal(still, pictures["light"])
+    assert pictures["dark"].mean() < 100 < 180 < still.mean()
+    assert "exists" in lanepush("watch expert --out still.png")
+
+
+@pytest.mark.parametrize("scenario", [*SUITE[2:], "match-team"])
+def test_every_situation_is_drawn_to_its_end_at_one_size(scenario):
+    env = gym.make("LanePush-v0", scenario=scenario, render_mode="rgb_array")
+    env.reset(seed=0)
+    opening = env.render()
+    while not any(env.step(env.unwrapped.bot_action())[2:4]):
+        pass
+    assert env.render().shape == opening.shape
+    assert (env.render() != opening).any()

@@ -17,7 +17,7 @@ from moba_lanepush import load_dataset, multi_agent_vec, parallel_env
 from moba_lanepush.agents import Agent, as_policy, evaluate, load_agent, make_sb3_env, train_agent
 from moba_lanepush.data.episodes import play_ticks
 from moba_lanepush.envs.arena import Arena
-from moba_lanepush.render import pictures, window
+from moba_lanepush.render import game, window
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import USUAL
 
@@ -52,11 +52,11 @@ def shown(monkeypatch):
     """The agent's frame in each picture that is drawn, and no pictures: they are slow."""
     frames = []
 
-    def record(batch, index, rules):
+    def record(batch, index, rules, theme):
         frames.append(batch.inspect(index)[1][0])
         return np.zeros((16, 16, 3), np.uint8)
 
-    monkeypatch.setattr(pictures, "render_game", record)
+    monkeypatch.setattr(game, "render_game", record)
     return frames
 
 
@@ -76,7 +76,7 @@ def test_every_interface_plays_the_same_game(kind, role):
     seen = [sb3.reset()[0]] + [sb3.step(sb3.env_method("bot_action"))[0][0] for _ in rewards[1:]]
     np.testing.assert_array_equal(seen, frames[:-1])
     row = evaluate("expert", episodes=5, first_seed=SEED - 3, max_episode_steps=TICKS, **task)
-    assert row.episodes[3][3:] == (len(rewards), pytest.approx(sum(rewards)))
+    assert row.episodes[3][3:5] == (len(rewards), pytest.approx(sum(rewards)))
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "pool"])
@@ -135,13 +135,11 @@ def test_any_row_of_an_evaluation_replays_in_watch(kind, lanepush, shown):
     rows = list(csv.DictReader(Path("scores/episodes.csv").read_text().splitlines()))
     arena = Arena(player.own_tasks()[0].changed(max_episode_steps=30), 70)
     ticks = list(play_ticks(player, arena, [int(row["seed"]) for row in rows]))
-    for game in (0, 46, 69):
+    for row in (0, 46, 69):
         shown.clear()
-        printed = lanepush(
-            f"watch {said} --seed {rows[game]['seed']} --episodes 1 --out {game}.gif"
-        )
-        assert f"{rows[game]['outcome']}, {rows[game]['ticks']} ticks" in printed
-        expected = [tick.frames[game] for tick in ticks[: int(rows[game]["ticks"]) + 1]]
+        printed = lanepush(f"watch {said} --seed {rows[row]['seed']} --episodes 1 --out {row}.gif")
+        assert f"{rows[row]['outcome']}, {rows[row]['ticks']} ticks" in printed
+        expected = [tick.frames[row] for tick in ticks[: int(rows[row]["ticks"]) + 1]]
         np.testing.assert_array_equal(shown[:-1], expected)
 
 
@@ -271,7 +269,7 @@ def test_a_shipped_agent_is_asked_once_a_tick_and_needs_no_torch(monkeypatch):
     envs = gym.make_vec("LanePush-v0", 1024, opponent=load_agent("ppo-defender"))
     envs.reset(seed=0), envs.step([0] * 1024), envs.step([0] * 1024)
     assert calls == [1024, 1024]
-    assert envs.task.changed(opponent=()) == USUAL
+    assert envs.task.changed(opponent=()) == USUAL.changed(max_episode_steps=200)
     python("""
 import sys, gymnasium as gym
 from moba_lanepush.agents import evaluate, load_agent

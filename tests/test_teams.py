@@ -74,7 +74,7 @@ def test_both_sides_slots_end_together_and_the_dead_share_their_sides_result():
     assert not frames[0].any()
     assert not rewards.any()
     assert not terminated.any()
-    assert envs.alive().tolist() == [False, True, True]
+    assert envs.in_play().tolist() == [False, True, True]
     envs.step([6, 6, 0])
     _, rewards, terminated, _, infos = envs.step([0, 6, 0])
     assert rewards.tolist() == [1, 1, -1]

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from moba_lanepush.engine.vocabulary import BOT_NAMES
+from moba_lanepush.ids import MATCHES, SUITE
 
 _LARGEST_FILE = 1_000_000
 
@@ -108,13 +109,15 @@ def _read_task(
     scenario: Annotated[
         str | None,
         _task_option(
-            "lane, lane-easy, lane-hard, scatter, or a .json file of a scenario or a mix."
+            f"{', '.join((*SUITE, *MATCHES))}, lane-easy, scatter, or a .json file of your own."
         ),
     ] = None,
     board: Annotated[
         list[Path] | None, _task_option("Play this drawn board; may be repeated.", metavar="FILE")
     ] = None,
-    side: Annotated[str | None, _task_option("attackers (the default) or defenders.")] = None,
+    side: Annotated[
+        str | None, _task_option("attackers or defenders; by default the scenario's.")
+    ] = None,
     team: Annotated[
         bool | None,
         _task_option("Play every avatar of the side, or only the first.", "--team/--alone"),
@@ -128,10 +131,10 @@ def _read_task(
     rule: Annotated[
         list[str] | None, _task_option("Change a rule; may be repeated.", metavar="NAME=VALUE")
     ] = None,
-    reward: Annotated[str | None, _task_option("shaped (the default), sparse or bold.")] = None,
-    max_episode_steps: Annotated[
-        int | None, _task_option("The time limit; by default 200.")
+    reward: Annotated[
+        str | None, _task_option("shaped, sparse, bold, or weights: win=1,kill=0.2.")
     ] = None,
+    max_episode_steps: Annotated[int | None, _task_option("Cut games short at this tick.")] = None,
     num_maps: Annotated[int | None, _task_option("Repeat so many maps; 0 never does.")] = None,
     start_map: Annotated[int | None, _task_option("The number of the first of them.")] = None,
 ) -> dict[str, Any]:
@@ -143,7 +146,7 @@ def _read_task(
         "opponent": _read_pool(opponent),
         "teammate": _read_pool(teammate),
         "rules": read_numbers(rule),
-        "reward": reward,
+        "reward": read_numbers(reward.split(",")) if reward and "=" in reward else reward,
         "max_episode_steps": max_episode_steps,
         "num_maps": num_maps,
         "start_map": start_map,

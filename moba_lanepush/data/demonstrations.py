@@ -17,7 +17,7 @@ from moba_lanepush.policies.interface import Policy
 from moba_lanepush.policies.loading import as_policy, task_for
 from moba_lanepush.policies.records import describe_task, policies_in, task_keywords
 from moba_lanepush.storage import PathLike, creating
-from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task, TaskSettings
 from moba_lanepush.variables import environment
@@ -45,7 +45,9 @@ def _episodes(policy: Policy, task: Task, seeds: range) -> Iterator[dict[str, An
 def _recorded_env(task: Task, folder: Path) -> gym.Env[Any, Any]:
     """Return an env whose spec gives the task again, once the dataset lies in `folder`."""
     keywords = task_keywords(describe_task(task), folder)
-    env = gym.make("LanePush-v0", max_episode_steps=keywords.pop("max_episode_steps", None))
+    limit = keywords.pop("max_episode_steps", None)
+    is_own = any(each.tick_limit for each, _ in as_mix(task.scenario))
+    env = gym.make("LanePush-Custom-v0" if is_own else "LanePush-v0", max_episode_steps=limit)
     assert env.unwrapped.spec is not None
     env.unwrapped.spec.kwargs = keywords  # making the env from them would load its policies
     return env
@@ -76,7 +78,7 @@ def write_demonstrations(
     first = training_seed(seed, "demonstrations")
     seeds = range(first, first + whole_number("episodes", episodes, 1))
     task = task_for(player := as_policy(policy), scenario, side, **settings)
-    if len(task.sides) > 1:
+    if len(task.benches) > 1:
         raise ValueError("a Minari dataset holds one agent's episodes; choose a side")
     if task.team:  # it holds the first avatar's
         task = task.changed(teammate=player)

@@ -7,7 +7,7 @@ import numpy as np
 
 from moba_lanepush.data.generate import new_frames, write_opening_frames, write_played_frames
 from moba_lanepush.data.shards import FrameDataset
-from moba_lanepush.engine.vocabulary import AVATARS, Bot, Floats
+from moba_lanepush.engine.vocabulary import AVATARS, Bot, Floats, Side
 from moba_lanepush.envs.arena import Arena
 from moba_lanepush.policies.interface import BotPolicy
 from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
@@ -29,7 +29,7 @@ _SHARDS_A_POOL = 8
 
 
 def _has_defenders(scenario: Scenario) -> bool:
-    return scenario.scatter is not None or any(group.most(AVATARS) for group in scenario.defenders)
+    return scenario.scatter is not None or bool(scenario.most(AVATARS, Side.DEFENDERS))
 
 
 def write_varied_play(frames: Floats, env_seed: int, scenarios: ScenarioLike = LANES) -> None:

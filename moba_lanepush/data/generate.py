@@ -6,7 +6,13 @@ import numpy as np
 
 from moba_lanepush.checks import real_number, whole_number
 from moba_lanepush.engine.batch import GameBatch
-from moba_lanepush.engine.vocabulary import ACTION_COUNT, FRAME_SHAPE, Floats
+from moba_lanepush.engine.vocabulary import (
+    ACTION_COUNT,
+    FRAME_SHAPE,
+    VIEW_COLUMNS,
+    VIEW_ROWS,
+    Floats,
+)
 from moba_lanepush.envs.arena import Arena
 from moba_lanepush.policies.interface import Policy
 from moba_lanepush.policies.loading import as_policy, task_for
@@ -34,7 +40,7 @@ def write_opening_frames(
     frames: Floats, env_seed: int, task: Task = _SCATTER, annotations: int = ANNOTATIONS
 ) -> int:
     """Fill `frames` with every avatar's view of new maps; return how many maps that took."""
-    batch = GameBatch(1, pack_setup(task, (), False, False), pack_layouts(task, {}, seated=False))
+    batch = GameBatch(1, pack_setup(task), pack_layouts(task, {}, seated=False))
     batch.seed(np.array([env_seed], np.uint64), batch.every_game)
     return batch.write_opening_frames(frames, whole_number("annotations", annotations, 1, 1000))
 
@@ -52,6 +58,7 @@ def write_played_frames(
     while written < len(frames):
         actions = np.zeros_like(outcomes)
         slots, actions[slots] = player.choose()
+        slots = slots[seen[slots, VIEW_ROWS // 2, VIEW_COLUMNS // 2, 0] > 0]  # the dead see nothing
         frames[written : written + len(slots)] = seen[slots[: len(frames) - written]]
         written += len(slots)
         if noise:

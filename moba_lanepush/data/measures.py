@@ -79,8 +79,8 @@ class AmountErrors(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"against a guess, error in health {self.health:.2f} (creeps' {self.creep_health:.2f}), "
-            f"in level {self.level:.2f}"
+            f"against a guess, error in health {self.health:.2f} "
+            f"(creeps' {self.creep_health:.2f}), in level {self.level:.2f}"
         )
 
 

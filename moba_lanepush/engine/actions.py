@@ -2,28 +2,41 @@
 
 from moba_lanepush.engine.cells import (
     NOWHERE,
+    UNRANKED,
     Cells,
     cell_at,
+    cell_of,
     column_of,
+    distance,
     intersects,
     is_empty,
     only,
     pop,
+    ranked,
     row_of,
     within,
 )
 from moba_lanepush.engine.records import RulesRecord
-from moba_lanepush.engine.sight import enemy_structures, foes_seen, units_seen
+from moba_lanepush.engine.sight import enemy_structures, foes_seen, open_structures, units_seen
 from moba_lanepush.engine.state import (
     Game,
     Unit,
     cells_of,
+    flip_of,
     occupied,
     structures,
     team_cells,
     unit_at,
 )
-from moba_lanepush.engine.vocabulary import MAP_COLUMNS, MAP_ROWS, MAX_HEALTH, NEUTRAL, Action, Kind
+from moba_lanepush.engine.vocabulary import (
+    MAP_COLUMNS,
+    MAP_ROWS,
+    MAX_HEALTH,
+    MAX_LEVEL,
+    NEUTRAL,
+    Action,
+    Kind,
+)
 from moba_lanepush.jit import inlined
 
 
@@ -43,13 +56,35 @@ def full_health(rules: RulesRecord, unit: Unit) -> int:
 
 
 @inlined
-def _weakest(game: Game, candidates: Cells) -> int:
-    best, least = NOWHERE, MAX_HEALTH + 1
+def gain_levels(rules: RulesRecord, unit: Unit, levels: int) -> None:
+    """Raise a unit's level, with the health that that brings if it is alive."""
+    before = full_health(rules, unit)
+    unit.level = min(unit.level + levels, MAX_LEVEL)
+    unit.health += full_health(rules, unit) - before if unit.health else 0
+
+
+@inlined
+def retaliation(rules: RulesRecord, unit: Unit, victim: Unit) -> int:
+    """Return the damage with which a neutral creep answers this unit's hit."""
+    if victim.team == NEUTRAL and distance(victim.cell, unit.cell) <= rules.range[victim.kind]:
+        return 1 * int(rules.damage[victim.kind, victim.level])
+    return 0
+
+
+@inlined
+def as_seen(game: Game, unit: Unit, action: int) -> int:
+    """Turn a move on the map into that in the unit's frame, or back."""
+    is_sideways = Action.LEFT <= action <= Action.RIGHT
+    return Action.LEFT + Action.RIGHT - action if is_sideways and flip_of(game, unit) else action
+
+
+@inlined
+def weakest(game: Game, unit: Unit, candidates: Cells) -> int:
+    best, flip = UNRANKED, flip_of(game, unit)
     while not is_empty(candidates):
         cell, candidates = pop(candidates)
-        if unit_at(game, cell).health < least:
-            best, least = cell, unit_at(game, cell).health
-    return best
+        best = min(best, ranked(unit_at(game, cell).health, cell, flip))
+    return cell_of(best, flip)
 
 
 @inlined
@@ -60,7 +95,16 @@ def _unit_target(game: Game, rules: RulesRecord, unit: Unit) -> int:
             foes = foes & cells_of(game, Kind.CREEP)
     elif is_empty(foes):
         foes = units_seen(game, unit) & team_cells(game, NEUTRAL) & reach(rules, unit)
-    return _weakest(game, foes)
+    return weakest(game, unit, foes)
+
+
+@inlined
+def _structure_target(game: Game, rules: RulesRecord, unit: Unit) -> int:
+    """A guarded base can be hit, in vain: its tower may be out of sight, and masks tell no more."""
+    near = open_structures(game, unit) & reach(rules, unit)
+    if is_empty(near):
+        near = enemy_structures(game, unit) & reach(rules, unit)
+    return weakest(game, unit, near)
 
 
 @inlined
@@ -80,21 +124,21 @@ def key_to_take(game: Game, unit: Unit) -> int:
     if unit.has_key:
         return NOWHERE
     creeps = cells_of(game, Kind.CREEP) & team_cells(game, unit.team) & within(unit.cell, 1)
-    return _weakest(game, key_carriers(game, creeps))
+    return weakest(game, unit, key_carriers(game, creeps))
 
 
 @inlined
 def ally_to_heal(game: Game, rules: RulesRecord, unit: Unit) -> int:
     """Return the cell of the most wounded ally in a support's range, itself included."""
-    best, deepest_wound = NOWHERE, 0
+    best, flip = UNRANKED, flip_of(game, unit)
     if unit.kind == Kind.SUPPORT:
         allies = (team_cells(game, unit.team) & reach(rules, unit)) - structures(game)
         while not is_empty(allies):
             cell, allies = pop(allies)
             wound = full_health(rules, unit_at(game, cell)) - unit_at(game, cell).health
-            if wound > deepest_wound:
-                best, deepest_wound = cell, wound
-    return best
+            if wound > 0:
+                best = min(best, ranked(MAX_HEALTH - wound, cell, flip))
+    return cell_of(best, flip)
 
 
 @inlined
@@ -115,7 +159,7 @@ def target_of(game: Game, rules: RulesRecord, unit: Unit, action: int) -> int:
     if action == Action.ATTACK_UNIT:
         return _unit_target(game, rules, unit)
     if action == Action.ATTACK_STRUCTURE:
-        return _weakest(game, enemy_structures(game, unit) & reach(rules, unit))
+        return _structure_target(game, rules, unit)
     if action == Action.USE:
         carrier = key_to_take(game, unit)
         return carrier if carrier != NOWHERE else ally_to_heal(game, rules, unit)

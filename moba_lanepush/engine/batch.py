@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.engine import kernels
-from moba_lanepush.engine.state import GAME, UNIT, UNIT_COUNT_OFFSET, UNITS_OFFSET
+from moba_lanepush.engine.events import EVENT, MOST_EVENTS_A_UNIT
+from moba_lanepush.engine.state import GAME, OFFSETS, UNIT
 from moba_lanepush.engine.threads import Threads
 from moba_lanepush.engine.vocabulary import (
     ACTION_COUNT,
@@ -27,11 +28,14 @@ Step: TypeAlias = tuple[Floats, NDArray[np.float64], Integers, Flags]
 # A scenario is accepted if each trial finds a map quickly; play then allows far more attempts.
 _TRIALS, _TRIAL_ATTEMPTS, _PLAY_ATTEMPTS = 8, 2_000, 10_000_000
 _UNMET = (
-    "the scenario cannot be met: its maps do not fit their regions, leave the attackers no way to "
-    f"the key and a structure, or give a side no avatar or more than {MAX_AVATARS}. "
+    "the scenario cannot be met: its maps do not fit their regions, leave no way to the key or to "
+    f"a goal, meet a goal at once, or give a side no avatar or more than {MAX_AVATARS}. "
     "Widen its regions or place fewer objects"
 )
 _GAME_BYTES, _UNIT_BYTES, _CHECKSUM_BYTES = GAME.itemsize, UNIT.itemsize, 4
+_UNITS, _UNIT_COUNT, _IS_EXTENDED, _EXTENSION, _UNSAVED = (
+    OFFSETS[name] for name in ("units", "unit_count", "is_extended", "plan", "own_origin")
+)
 _FIRST_CHECKSUM = zlib.crc32(str(GAME.descr).encode())  # another version's record fails it too
 
 
@@ -110,7 +114,7 @@ class GameBatch:
         return step
 
     def playing(self, seats: Integers) -> Flags:
-        """Return whether each seat's avatar is alive in a game that goes on: (games, seats)."""
+        """Return whether each seat's avatar is in play in a game that goes on: (games, seats)."""
         playing = np.empty((self.count, len(seats)), np.bool_)
         kernels.write_playing(self.games, self.setups, seats, playing)
         return playing
@@ -147,6 +151,11 @@ class GameBatch:
         """Give avatars that play from `OUTSIDE` their checked actions for the next tick."""
         self.games["units"]["action"][indices, self.games["seats"][indices, seats]] = actions
 
+    def events(self) -> Records:
+        """Return every game's events of the last tick."""
+        rows = np.empty(int(self.games["unit_count"].sum()) * MOST_EVENTS_A_UNIT, EVENT)
+        return rows[: kernels.write_events(self.games, self.setups, rows)].copy()
+
     def inspect(self, index: int) -> tuple[Floats, Floats]:
         """Return one game's whole (13, 15, 5) map, hidden units included, and its seats' frames."""
         game, whole = self.games[index : index + 1], np.empty((1, *MAP_SHAPE), np.float32)
@@ -170,10 +179,13 @@ class GameBatch:
         return {name: value for name, value in vars(self).items() if name != "_bytes"}
 
     def save(self, index: int) -> bytes:
-        """Return a game up to its last unit, which leaves out what earlier games left behind."""
-        start = index * _GAME_BYTES
-        end = start + UNITS_OFFSET + self._bytes[start + UNIT_COUNT_OFFSET] * _UNIT_BYTES
-        content = self._bytes[start:end].tobytes()
+        """Return the parts of a game that are in use, and so nothing that earlier games left."""
+        start, memory = index * _GAME_BYTES, self._bytes
+        content = memory[
+            start : start + _UNITS + memory[start + _UNIT_COUNT] * _UNIT_BYTES
+        ].tobytes()
+        if content[_IS_EXTENDED]:
+            content += memory[start + _EXTENSION : start + _UNSAVED]
         self._sound = content + _checksum(content)
         return self._sound
 
@@ -190,5 +202,7 @@ class GameBatch:
 
     def load(self, index: int, record: bytes) -> None:
         """Replace a game with one that has passed `check`."""
-        start, content = index * _GAME_BYTES, record[:-_CHECKSUM_BYTES]
-        self._bytes[start : start + len(content)] = content
+        start, end = index * _GAME_BYTES, _UNITS + record[_UNIT_COUNT] * _UNIT_BYTES
+        self._bytes[start : start + end] = record[:end]
+        if record[_IS_EXTENDED]:
+            self._bytes[start + _EXTENSION : start + _UNSAVED] = record[end:-_CHECKSUM_BYTES]

@@ -21,6 +21,7 @@ _ROW_SHIFT, _WORD_SHIFT = 4, 6
 ROW_STRIDE, _WORD_BITS = 1 << _ROW_SHIFT, 1 << _WORD_SHIFT
 CELL_COUNT = MAP_ROWS * ROW_STRIDE
 NOWHERE = -1
+FLIP, UNRANKED, _CELL_BITS = ROW_STRIDE - 1, 1 << 40, 8
 WORDS = 4
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 _ROW_BITS, _THREE_ROWS_BITS = np.uint64(ROW_STRIDE), np.uint64(3 * ROW_STRIDE)
@@ -138,19 +139,58 @@ def first(cells: Cells) -> int:
 @inlined
 def pop(cells: Cells) -> tuple[int, Cells]:
     """Split a set that is not empty into its first cell and the rest."""
-    cell = first(cells)
-    return cell, cells - only(cell)
+    a, b, c, d = cells
+    # Taking 1 from the whole number clears its lowest bit, with no wait for `first`.
+    borrowed = Cells(
+        a - _ONE,
+        b - np.uint64(a == _ZERO),
+        c - np.uint64((a | b) == _ZERO),
+        d - np.uint64((a | b | c) == _ZERO),
+    )
+    return first(cells), cells & borrowed
 
 
 @inlined
-def nearest(cells: Cells, origin: int) -> int:
+def count(cells: Cells) -> int:
+    total = 0
+    while not is_empty(cells):
+        total, cells = total + 1, pop(cells)[1]
+    return total
+
+
+@inlined
+def nth(cells: Cells, number: int) -> int:
+    """Return a set's cell by its number in reading order."""
+    for _ in range(number):
+        cells = pop(cells)[1]
+    return first(cells)
+
+
+@inlined
+def ranked(score: int, cell: int, flip: int) -> int:
+    """Return a rank; the lowest wins. Ties go by reading order, or with `FLIP` mirrored."""
+    return (score << _CELL_BITS) | (cell ^ flip)
+
+
+@inlined
+def cell_of(rank: int, flip: int) -> int:
+    return NOWHERE if rank == UNRANKED else (rank & ((1 << _CELL_BITS) - 1)) ^ flip
+
+
+@inlined
+def nearest(cells: Cells, origin: int, flip: int) -> int:
     """Return the cell nearest to `origin`, or `NOWHERE` for an empty set."""
-    best, best_distance = NOWHERE, CELL_COUNT
+    best = UNRANKED
     while not is_empty(cells):
         cell, cells = pop(cells)
-        if distance(cell, origin) < best_distance:
-            best, best_distance = cell, distance(cell, origin)
-    return best
+        best = min(best, ranked(distance(cell, origin), cell, flip))
+    return cell_of(best, flip)
+
+
+@inlined
+def mirrored(cell: int) -> int:
+    """Return the cell as far from the right edge as this is from the left."""
+    return cell_at(row_of(cell), MAP_COLUMNS - 1 - column_of(cell))
 
 
 @inlined

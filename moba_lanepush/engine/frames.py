@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from moba_lanepush.engine.cells import Cells, column_of, is_empty, pop, row_of, whole_map
 from moba_lanepush.engine.sight import units_seen, view
-from moba_lanepush.engine.state import Game, Unit, cells_of, occupied, unit_at
+from moba_lanepush.engine.state import Game, Unit, cells_of, flip_of, occupied, other_team, unit_at
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
@@ -27,23 +27,32 @@ def _write(channels: Any, channel: Channel, value: int) -> None:
 
 
 @inlined
-def _paint(game: Game, area: Cells, units: Cells, top: int, left: int, picture: Any) -> None:
-    """Write the area's ground and these units on a zeroed picture with this corner."""
+def _paint(
+    game: Game, area: Cells, units: Cells, top: int, edge: int, across: int, picture: Any
+) -> None:
+    """Write the area's ground and these units on a zeroed picture, from this top and edge.
+
+    With `across` -1 the edge is the right one, and the teams change places too.
+    """
     ground = area - cells_of(game, Kind.VOID) - units
     while not is_empty(ground):
         cell, ground = pop(ground)
-        channels = picture[row_of(cell) - top, column_of(cell) - left]
+        channels = picture[row_of(cell) - top, (column_of(cell) - edge) * across]
         _write(channels, Channel.OBJECT, game.ground[cell])
         _write(channels, Channel.HEALTH, game.wall_health[cell])
     while not is_empty(units):
         cell, units = pop(units)
         unit = unit_at(game, cell)
-        channels = picture[row_of(cell) - top, column_of(cell) - left]
+        channels = picture[row_of(cell) - top, (column_of(cell) - edge) * across]
         _write(channels, Channel.OBJECT, unit.kind)
         _write(channels, Channel.HEALTH, unit.health)
         _write(channels, Channel.LEVEL, unit.level)
         _write(channels, Channel.TOWER_KEY, unit.has_key)
-        _write(channels, Channel.ALLIANCE, unit.team)
+        _write(
+            channels,
+            Channel.ALLIANCE,
+            other_team(unit.team) if across < 0 and unit.team else unit.team,
+        )
 
 
 @inlined
@@ -56,16 +65,17 @@ def clear(picture: Any) -> None:
 @kernel
 def write_frame(game: Game, unit: Unit, frame: Any) -> None:
     """Write the (7, 9, 5) frame of an avatar; a dead one looks on from where it fell."""
-    top, left = row_of(unit.cell) - CENTRE_ROW, column_of(unit.cell) - CENTRE_COLUMN
+    across = -1 if flip_of(game, unit) else 1
+    top, edge = row_of(unit.cell) - CENTRE_ROW, column_of(unit.cell) - CENTRE_COLUMN * across
     clear(frame)
-    _paint(game, view(unit), units_seen(game, unit), top, left, frame)
+    _paint(game, view(unit), units_seen(game, unit), top, edge, across, frame)
 
 
 @kernel
 def write_map(game: Game, picture: Any) -> None:
     """Write the whole (13, 15, 5) map, hidden units included."""
     clear(picture)
-    _paint(game, whole_map(), occupied(game), 0, 0, picture)
+    _paint(game, whole_map(), occupied(game), 0, 0, 1, picture)
 
 
 def as_frames(frames: ArrayLike) -> Floats:

@@ -9,19 +9,23 @@ from moba_lanepush.engine.actions import key_carriers
 from moba_lanepush.engine.cells import (
     CELL_COUNT,
     NO_CELLS,
-    NOWHERE,
     WORDS,
     Cells,
     cell_at,
+    column_of,
     first,
     flood,
     intersects,
     is_empty,
+    mirrored,
     only,
     rectangle,
+    row_of,
     spread,
     whole_map,
 )
+from moba_lanepush.engine.goals import judge
+from moba_lanepush.engine.mechanics import spawn
 from moba_lanepush.engine.records import Layout, RulesRecord, Source
 from moba_lanepush.engine.rng import draw_between, draw_fraction
 from moba_lanepush.engine.state import (
@@ -29,15 +33,18 @@ from moba_lanepush.engine.state import (
     SEAT_COUNT,
     Game,
     avatars,
+    bench_of,
     cells_of,
+    extend,
     is_avatar,
     is_structure,
     is_unit,
     is_walker,
+    new_unit,
+    occupied,
     other_team,
     put,
     set_ground,
-    side_of,
     structures,
     team_cells,
     walls,
@@ -50,11 +57,12 @@ from moba_lanepush.engine.vocabulary import (
     MAX_LEVEL,
     NEUTRAL,
     TEAM_COUNT,
-    Action,
+    Goal,
     Kind,
     Outcome,
+    Side,
 )
-from moba_lanepush.jit import kernel
+from moba_lanepush.jit import inlined, kernel
 
 _SCATTER_KEY_CHANCE = 0.25
 
@@ -155,24 +163,59 @@ def _clear(game: Game) -> None:
     for cell in range(CELL_COUNT):
         game.ground[cell], game.wall_health[cell], game.occupant[cell] = Kind.VOID.value, 0, 0
     for seat in range(SEAT_COUNT):
-        game.seats[seat] = NOBODY
+        game.seats[seat], game.progress[seat] = NOBODY, 0
 
 
 @kernel
-def _add_unit(game: Game, layout: Layout, piece: Any) -> None:
-    index = game.unit_count
+def _open(game: Game, layout: Layout) -> None:
+    """Give an empty game what its layout says of goals, seats and sight."""
+    attackers, defenders = layout.attacking_team, other_team(layout.attacking_team)
+    game.attacking_team = attackers
+    game.first_team = defenders if layout.defenders_first else attackers
+    game.mirrored_team = 2 if layout.symmetric else NOBODY
+    game.goals[attackers] = layout.goals[Side.ATTACKERS.value]
+    game.goals[defenders] = layout.goals[Side.DEFENDERS.value]
+    game.tick_limit, game.reward, game.is_extended = layout.tick_limit, layout.reward, False
+    game.is_lane_push, game.guards_bases = layout.is_lane_push, layout.guards_bases
+
+
+@kernel
+def _build(game: Game, layout: Layout, piece: Any, team: int, cell: int) -> None:
+    if not is_unit(piece.kind):
+        set_ground(game, cell, piece.kind)
+        game.wall_health[cell] = piece.health
+        return
+    index, bench = game.unit_count, bench_of(game, team)
     game.unit_count += 1
-    unit, side = game.units[index], side_of(game, piece.team)
-    unit.kind, unit.team, unit.level = piece.kind, piece.team, piece.level
-    unit.health, unit.has_key, unit.bot = piece.health, piece.has_key, layout.bots[side]
-    unit.action, unit.target, unit.change = Action.WAIT.value, NOWHERE, 0
-    unit.seated, unit.progress = False, 0
-    put(game, index, piece.cell)
+    unit = new_unit(game, index, piece.kind, team, piece.level)
+    unit.health, unit.has_key, unit.bot = piece.health, piece.has_key, layout.bots[bench]
+    put(game, index, cell)
     if is_avatar(piece.kind):
-        for seat in range(side * MAX_AVATARS, (side + 1) * MAX_AVATARS):
+        for seat in range(bench * MAX_AVATARS, (bench + 1) * MAX_AVATARS):
             if game.seats[seat] == NOBODY:
-                game.seats[seat] = index
+                game.seats[seat], unit.seat = index, seat
                 break
+
+
+@inlined
+def _flipped(layout: Layout, cell: int) -> int:
+    row = MAP_ROWS - 1 - row_of(cell) if layout.flips[0] else row_of(cell)
+    return cell_at(row, column_of(mirrored(cell) if layout.flips[1] else cell))
+
+
+@kernel
+def _start_plan(game: Game, rules: RulesRecord, layout: Layout) -> None:
+    extend(game, layout.plan)
+    for number in range(game.plan.spawner_count):
+        spawner = game.plan.spawners[number]
+        if spawner.team != NEUTRAL and game.attacking_team == 2:
+            spawner.team = other_team(spawner.team)
+        one = _flipped(layout, cell_at(spawner.top, spawner.left))
+        other = _flipped(layout, cell_at(spawner.bottom, spawner.right))
+        spawner.top, spawner.bottom = row_of(min(one, other)), row_of(max(one, other))
+        spawner.left = min(column_of(one), column_of(other))
+        spawner.right = max(column_of(one), column_of(other))
+    spawn(game, rules)
 
 
 @kernel
@@ -183,14 +226,15 @@ def annotate(game: Game, rules: RulesRecord, layout: Layout) -> None:
     elif layout.source == Source.GROUPS:
         _annotate_groups(game, rules, layout)
     _clear(game)
-    game.attacking_team = layout.attacking_team
+    _open(game, layout)
     for index in range(layout.piece_count):
         piece = layout.pieces[index]
-        if is_unit(piece.kind):
-            _add_unit(game, layout, piece)
-        else:
-            set_ground(game, piece.cell, piece.kind)
-            game.wall_health[piece.cell] = piece.health
+        cell, team = _flipped(layout, piece.cell), piece.team
+        _build(game, layout, piece, team, cell)
+        if layout.symmetric and layout.source == Source.GROUPS and mirrored(cell) != cell:
+            _build(game, layout, piece, other_team(team) if team else team, mirrored(cell))
+    if layout.is_extended:
+        _start_plan(game, rules, layout)
 
 
 @kernel
@@ -204,6 +248,23 @@ def _is_open_lane(game: Game) -> bool:
     passable = whole_map() - walls(game) - structures(game) - team_cells(game, NEUTRAL)
     reached = flood(only(first(attackers)), passable, NO_CELLS)
     return is_empty(attackers - reached) and intersects(spread(reached), goals)
+
+
+@kernel
+def _is_open_map(game: Game) -> bool:
+    """Can every avatar walk to each item and beside each other unit, and is its goal there?"""
+    if is_empty(avatars(game)):
+        return False
+    for team in (1, 2):
+        needs_structure = game.goals[team] == Goal.DESTROY
+        if needs_structure and not intersects(structures(game), team_cells(game, other_team(team))):
+            return False
+    fixed = structures(game) | team_cells(game, NEUTRAL)
+    reached = flood(only(first(avatars(game))), whole_map() - walls(game) - fixed, NO_CELLS)
+    wanted = (
+        (occupied(game) - fixed) | cells_of(game, Kind.MEDICINE) | cells_of(game, Kind.ADRENALINE)
+    )
+    return is_empty(wanted - reached) and is_empty(fixed - spread(reached))
 
 
 @kernel
@@ -233,7 +294,14 @@ def try_map(game: Game, rules: RulesRecord, layout: Layout, played: bool) -> boo
         scattered = layout.source == Source.SCATTER
         if not (_place_scatter(game, layout) if scattered else _place_groups(game, layout)):
             return False
+    if layout.mirror:
+        layout.flips[0], layout.flips[1] = draw_between(game, 0, 1), draw_between(game, 0, 1)
     annotate(game, rules, layout)
+    if not layout.is_lane_push:
+        judge(game)
+        if game.outcome != Outcome.UNDECIDED:
+            return False
     if layout.source == Source.GROUPS:
-        return _is_open_lane(game)
+        is_plain = layout.is_lane_push and layout.plan.spawner_count == 0
+        return _is_open_lane(game) if is_plain else _is_open_map(game)
     return layout.source == Source.BOARD or not played or _has_playable_sides(game)

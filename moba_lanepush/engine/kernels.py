@@ -6,19 +6,29 @@ each; elsewhere they have a slot for each of the caller's seats, game after game
 
 from typing import Any
 
-from moba_lanepush.engine.actions import is_legal
+from moba_lanepush.engine.actions import as_seen, is_legal
 from moba_lanepush.engine.bots import avatar_action
+from moba_lanepush.engine.events import note_events
 from moba_lanepush.engine.frames import clear, write_frame, write_map
 from moba_lanepush.engine.generator import annotate, draw_layout, try_map
 from moba_lanepush.engine.intrinsics import prefetch
 from moba_lanepush.engine.rng import keyed_fraction, seed_game
-from moba_lanepush.engine.seats import avatar_in, is_alive, is_over, observe, play_tick, start
-from moba_lanepush.engine.state import UNIT, UNITS_OFFSET, is_avatar, side_of
+from moba_lanepush.engine.seats import (
+    avatar_in,
+    is_alive,
+    is_in_play,
+    is_late,
+    is_over,
+    observe,
+    play_tick,
+    start,
+)
+from moba_lanepush.engine.state import OFFSETS, UNIT, bench_of, is_avatar
 from moba_lanepush.engine.vocabulary import ACTION_COUNT, Action, Outcome
 from moba_lanepush.jit import entry_kernel, kernel
 
 OUTSIDE = -1  # in place of a bot: a policy that Python runs
-_USUAL_BYTES = UNITS_OFFSET + 10 * UNIT.itemsize  # of a game: a large batch outgrows the cache
+_USUAL_BYTES = OFFSETS["units"] + 10 * UNIT.itemsize  # of a game: a large batch outgrows the cache
 
 
 @entry_kernel
@@ -60,7 +70,7 @@ def step_span(span: tuple[int, int], games: Any, setups: Any, layouts: Any, slot
             found = start(game, setup, layouts)
         observe(game, setup, first, frames, outcomes)
         for slot in range(first, first + setup.seat_count):
-            truncated[slot] = game.tick >= setup.tick_limit
+            truncated[slot] = is_late(game, setup)
     return found
 
 
@@ -75,7 +85,7 @@ def write_playing(games: Any, setups: Any, seats: Any, playing: Any) -> None:
     for index in range(len(games)):
         over = is_over(games[index], setups[0])
         for column in range(len(seats)):
-            playing[index, column] = not over and is_alive(games[index], seats[column])
+            playing[index, column] = not over and is_in_play(games[index], seats[column])
 
 
 @entry_kernel
@@ -103,7 +113,7 @@ def hand_over(games: Any, indices: Any, side: int, bots: Any) -> None:
         game = games[indices[row]]
         for index in range(game.unit_count):
             unit = game.units[index]
-            if is_avatar(unit.kind) and side_of(game, unit.team) == side and not unit.seated:
+            if is_avatar(unit.kind) and bench_of(game, unit.team) == side and not unit.seated:
                 unit.bot, unit.seated = bots[row], bots[row] == OUTSIDE
 
 
@@ -115,7 +125,7 @@ def write_masks(games: Any, setups: Any, seats: Any, masks: Any) -> None:
             alive, unit = is_alive(game, seats[column]), avatar_in(game, seats[column])
             for action in range(ACTION_COUNT):
                 masks[index, column, action] = (
-                    is_legal(game, setups[0].rules, unit, action)
+                    is_legal(game, setups[0].rules, unit, as_seen(game, unit, action))
                     if alive
                     else action == Action.WAIT
                 )
@@ -129,7 +139,20 @@ def write_bot_actions(games: Any, setups: Any, seats: Any, bot: int, actions: An
             actions[index, column] = Action.WAIT.value
             if game.outcome == Outcome.UNDECIDED and is_alive(game, seats[column]):
                 unit = avatar_in(game, seats[column])
-                actions[index, column] = avatar_action(game, setups[0].rules, unit, bot)
+                actions[index, column] = as_seen(
+                    game, unit, avatar_action(game, setups[0].rules, unit, bot)
+                )
+
+
+@entry_kernel
+def write_events(games: Any, setups: Any, rows: Any) -> int:
+    """Write every game's events of the last tick; return how many there are."""
+    row = 0
+    for index in range(len(games)):
+        first, row = row, note_events(games[index], setups[0], rows, row)
+        for written in range(first, row):
+            rows[written].game = index
+    return row
 
 
 @entry_kernel

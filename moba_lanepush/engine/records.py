@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from moba_lanepush.engine.state import MAX_UNITS, SEAT_COUNT
-from moba_lanepush.engine.vocabulary import KIND_COUNT, MAX_LEVEL, Side
+from moba_lanepush.engine.state import MAX_UNITS, PLAN, SEAT_COUNT
+from moba_lanepush.engine.vocabulary import KIND_COUNT, MAX_LEVEL, Reward, Side, Term
 
 MAX_GROUPS = 32
 MAX_PIECES = 2 * MAX_UNITS  # a unit and something beneath it on every cell
@@ -43,8 +43,9 @@ RULES = np.dtype(
 SETUP = np.dtype(
     [
         ("rules", RULES),
-        ("reward", np.int64),
-        ("tick_limit", np.int64),
+        ("weights", np.float64, (len(Reward), len(Term))),  # by the scenario's own scheme
+        ("tick_limit", np.int64),  # for scenarios with one of their own, which it may undercut
+        ("usual_limit", np.int64),  # for the others
         ("num_maps", np.int64),  # 0 if maps never repeat
         ("start_map", np.int64),
         ("attempts", np.int64),  # how many maps may be drawn for a game
@@ -52,6 +53,8 @@ SETUP = np.dtype(
         ("seats", np.int64, (SEAT_COUNT,)),  # the caller's
         ("shared", np.bool_),  # whether a side's seats share their reward and their ending
         ("autoreset", np.bool_),  # whether a step starts the games that are over
+        ("counts", np.bool_),  # whether every game keeps its seats' totals
+        ("no_plan", PLAN),
     ],
     align=True,
 )
@@ -89,8 +92,19 @@ LAYOUT = np.dtype(
         ("threshold", np.float64),  # the share of games drawn up to this layout
         ("source", np.int64),
         ("attacking_team", np.int64),
-        ("bots", np.int64, (len(Side),)),
+        ("bots", np.int64, (len(Side),)),  # these two by the first five seats, then the rest
         ("most_avatars", np.int64, (len(Side),)),
+        ("goals", np.int64, (len(Side),)),
+        ("tick_limit", np.int64),
+        ("reward", np.int64),
+        ("defenders_first", np.bool_),  # whether they take the first five seats
+        ("is_lane_push", np.bool_),
+        ("guards_bases", np.bool_),
+        ("symmetric", np.bool_),
+        ("mirror", np.bool_),
+        ("flips", np.int8, (2,)),  # of the map being drawn: its rows, and its columns
+        ("is_extended", np.bool_),
+        ("plan", PLAN),
         ("scatter", _SPAN),
         ("group_count", np.int64),
         ("groups", GROUP, (MAX_GROUPS,)),

@@ -1,33 +1,36 @@
 """How scripted units find their way."""
 
 from moba_lanepush.engine.cells import (
+    UNRANKED,
     Cells,
+    cell_of,
     column_of,
     flood,
     intersects,
     is_empty,
     only,
     pop,
+    ranked,
     row_of,
     spread,
     whole_map,
     within,
 )
 from moba_lanepush.engine.sight import units_seen
-from moba_lanepush.engine.state import Game, Unit, cells_of, structures, team_cells, walls
+from moba_lanepush.engine.state import Game, Unit, cells_of, flip_of, structures, team_cells, walls
 from moba_lanepush.engine.vocabulary import NEUTRAL, Action, Kind
 from moba_lanepush.jit import inlined, kernel
 
 
 @inlined
-def _straightest(unit: Unit, steps: Cells, landmark: int) -> Action:
+def _straightest(game: Game, unit: Unit, steps: Cells, landmark: int) -> Action:
     """Of equally short first steps, take the one that ends nearest the landmark."""
-    best, least = unit.cell, 1 << 30
+    least, flip = UNRANKED, flip_of(game, unit)
     while not is_empty(steps):
         cell, steps = pop(steps)
         rows, columns = row_of(cell) - row_of(landmark), column_of(cell) - column_of(landmark)
-        if rows * rows + columns * columns < least:
-            best, least = cell, rows * rows + columns * columns
+        least = min(least, ranked(rows * rows + columns * columns, cell, flip))
+    best = cell_of(least, flip)
     if row_of(best) != row_of(unit.cell):
         return Action.UP if best < unit.cell else Action.DOWN
     return Action.LEFT if best < unit.cell else Action.RIGHT
@@ -55,7 +58,7 @@ def step_into(game: Game, unit: Unit, goal: Cells, landmark: int, shunned: Cells
             return (
                 Action.ATTACK_UNIT if intersects(forced, team_cells(game, NEUTRAL)) else Action.WAIT
             )
-    return _straightest(unit, steps, landmark)
+    return _straightest(game, unit, steps, landmark)
 
 
 @inlined

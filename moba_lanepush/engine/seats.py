@@ -7,10 +7,11 @@ from typing import Any
 
 from moba_lanepush.engine.frames import clear, write_frame
 from moba_lanepush.engine.generator import draw_layout, try_map
+from moba_lanepush.engine.goals import has_won
 from moba_lanepush.engine.records import Setup
 from moba_lanepush.engine.rewards import collect_reward, progress
 from moba_lanepush.engine.rng import draw_between, open_game, scramble
-from moba_lanepush.engine.state import NOBODY, Game, Unit
+from moba_lanepush.engine.state import NOBODY, Game, Unit, extend, other_team, respawns
 from moba_lanepush.engine.tick import tick
 from moba_lanepush.engine.vocabulary import MAX_AVATARS, Outcome
 from moba_lanepush.jit import inlined, kernel
@@ -27,37 +28,58 @@ def is_alive(game: Game, seat: int) -> bool:
 
 
 @inlined
+def is_in_play(game: Game, seat: int) -> bool:
+    """Is the seat's avatar alive, or waiting to respawn?"""
+    return is_alive(game, seat) or (game.seats[seat] != NOBODY and respawns(game))
+
+
+@inlined
+def is_late(game: Game, setup: Setup) -> bool:
+    """Has the game run out of time, and not been judged for that?"""
+    if game.tick_limit == 0:
+        return bool(game.tick >= setup.usual_limit)
+    undecided = game.outcome == Outcome.UNDECIDED
+    return bool(undecided and game.tick >= min(game.tick_limit, setup.tick_limit))
+
+
+@inlined
 def _living(game: Game, setup: Setup) -> int:
-    """Return a bit for each of the caller's seats whose avatar is alive."""
+    """Return a bit for each of the caller's seats whose avatar is in play."""
     living = 0
     for column in range(setup.seat_count):
-        living |= is_alive(game, setup.seats[column]) << column
+        living |= is_in_play(game, setup.seats[column]) << column
     return living
 
 
 @inlined
 def is_over(game: Game, setup: Setup) -> bool:
     decided = game.outcome != Outcome.UNDECIDED
-    return bool(decided or game.tick >= setup.tick_limit or _living(game, setup) == 0)
+    return bool(decided or is_late(game, setup) or _living(game, setup) == 0)
 
 
 @inlined
 def _outcome(game: Game, setup: Setup, living: int, column: int) -> int:
     """Return the game's outcome, or `AGENT_DIED` if it goes on without this seat or its team."""
     if game.outcome != Outcome.UNDECIDED:
-        return int(game.outcome)
+        if (
+            game.is_lane_push and game.first_team == game.attacking_team
+        ) or game.outcome == Outcome.DRAWN:
+            return int(game.outcome)
+        team = game.first_team if setup.seats[column] < MAX_AVATARS else other_team(game.first_team)
+        return Outcome.WON.value if has_won(game, team) else Outcome.LOST.value
     plays_on = living if setup.shared else living >> column & 1
     return Outcome.UNDECIDED.value if plays_on else Outcome.AGENT_DIED.value
 
 
 @kernel
 def observe(game: Game, setup: Setup, first: int, frames: Any, outcomes: Any) -> None:
-    """Fill the game's slots. A dead avatar that waits for its team to end sees nothing."""
+    """Fill the game's slots. A dead avatar that waits, to respawn or for its team, sees nothing."""
     living = _living(game, setup)
     for column in range(setup.seat_count):
         seat = setup.seats[column]
         outcomes[first + column] = _outcome(game, setup, living, column)
-        if living >> column & 1 or (game.seats[seat] != NOBODY and not setup.shared):
+        looks_on = game.seats[seat] != NOBODY and not setup.shared and not respawns(game)
+        if looks_on or is_alive(game, seat):
             write_frame(game, avatar_in(game, seat), frames[first + column])
         else:
             clear(frames[first + column])
@@ -70,7 +92,8 @@ def _take_seats(game: Game, setup: Setup) -> bool:
     for column in range(setup.seat_count):
         if game.seats[setup.seats[column]] != NOBODY:
             unit = avatar_in(game, setup.seats[column])
-            unit.seated, unit.progress, seated = True, progress(game, setup.rules, unit), True
+            unit.seated = seated = True
+            game.progress[unit.seat] = progress(game, setup.rules, unit)
     return bool(seated)
 
 
@@ -121,11 +144,14 @@ def play_tick(game: Game, setup: Setup, first: int, actions: Any, rewards: Any) 
     for column in range(setup.seat_count):
         if before >> column & 1:
             avatar_in(game, setup.seats[column]).action = actions[first + column]
-    tick(game, setup.rules)
+    if setup.counts and not game.is_extended:
+        extend(game, setup.no_plan)
+    tick(game, setup)
     living = _living(game, setup)
     for column in range(setup.seat_count):
-        seat, outcome = setup.seats[column], _outcome(game, setup, living, column)
+        seat = setup.seats[column]
+        is_out = _outcome(game, setup, living, column) == Outcome.AGENT_DIED
         if before >> column & 1 or (setup.shared and game.seats[seat] != NOBODY):
-            rewards[first + column] = collect_reward(game, setup, avatar_in(game, seat), outcome)
+            rewards[first + column] = collect_reward(game, setup, avatar_in(game, seat), is_out)
     if setup.shared:
         _share_rewards(game, setup, first, rewards)

@@ -1,10 +1,12 @@
 """What a unit can see. Frames, masks, targeting and bots all ask here."""
 
-from moba_lanepush.engine.cells import Cells, view_from, within
+from moba_lanepush.engine.cells import Cells, nearest, view_from, within
 from moba_lanepush.engine.state import (
     Game,
     Unit,
     cells_of,
+    exposed_structures,
+    flip_of,
     occupied,
     other_team,
     structures,
@@ -44,3 +46,14 @@ def enemy_structures(game: Game, unit: Unit) -> Cells:
 @inlined
 def items_seen(game: Game, unit: Unit, kind: Kind) -> Cells:
     return (cells_of(game, kind) & view(unit)) - units_seen(game, unit)
+
+
+@inlined
+def open_structures(game: Game, unit: Unit) -> Cells:
+    return exposed_structures(game, other_team(unit.team))
+
+
+@inlined
+def closest(game: Game, unit: Unit, cells: Cells) -> int:
+    """Return the cell nearest to the unit, or `NOWHERE`."""
+    return nearest(cells, unit.cell, flip_of(game, unit))

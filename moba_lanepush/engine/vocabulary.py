@@ -17,6 +17,7 @@ TICK_LIMIT = 200
 NEUTRAL = 0
 PIXEL_CELL_SIZE = 16
 RENDER_FPS = 6
+THEME_NAMES = ("dark", "light")
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -73,6 +74,59 @@ class Outcome(IntEnum):
     STRUCTURE_FELL = 1
     ATTACKERS_DEAD = 2
     AGENT_DIED = 3
+    # In scenarios with goals of their own:
+    WON = 4
+    LOST = 5
+    DRAWN = 6
+
+
+class Goal(IntEnum):
+    """What a side must do to win. From `OUTLAST` on, they are judged at the tick limit."""
+
+    NONE = 0
+    DESTROY = 1
+    RAZE = 2
+    KILL = 3
+    REACH = 4
+    CLEAR = 5
+    OUTLAST = 6
+    LAST_HITS = 7
+    LEVELS = 8
+
+
+class Event(IntEnum):
+    """What `events()` reports."""
+
+    HIT = 0
+    HEAL = 1
+    KILL = 2
+    LAST_HIT = 3
+    DEATH = 4
+    MEDICINE = 5
+    ADRENALINE = 6
+    KEY = 7
+    KEY_DROP = 8
+
+
+class Term(IntEnum):
+    """What a reward can weigh. A game keeps each seat's totals of those before `TICK`."""
+
+    KILL = 0
+    DEATH = 1
+    LAST_HIT = 2
+    NEUTRAL_KILL = 3
+    DAMAGE = 4
+    CREEP_DAMAGE = 5
+    STRUCTURE_DAMAGE = 6
+    DAMAGE_TAKEN = 7
+    HEALING = 8
+    MEDICINE = 9
+    ADRENALINE = 10
+    KEY = 11
+    TICK = 12
+    WIN = 13
+    LOSS = 14
+    PROGRESS = 15
 
 
 class Side(IntEnum):
@@ -106,6 +160,7 @@ MAP_SHAPE = (MAP_ROWS, MAP_COLUMNS, len(Channel))
 ACTION_COUNT = len(Action)
 KIND_COUNT = len(Kind)
 TEAM_COUNT = 3
+TOTAL_COUNT = Term.TICK.value
 # A channel holds its whole number divided by this.
 CHANNEL_SCALES = (KIND_COUNT - 1, MAX_HEALTH, MAX_LEVEL, 1, TEAM_COUNT - 1)
 

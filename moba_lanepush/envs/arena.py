@@ -9,15 +9,18 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from moba_lanepush.checks import usable_cores, whole_number
+from moba_lanepush.engine.actions import as_seen
 from moba_lanepush.engine.batch import GameBatch, Records, Step
 from moba_lanepush.engine.vocabulary import (
     ACTION_COUNT,
     BOT_NAMES,
     MAX_AVATARS,
     WINNING_OUTCOMES,
+    Action,
     Flags,
     Floats,
     Integers,
+    Outcome,
     Side,
 )
 from moba_lanepush.envs.lineup import Lineup, Seating
@@ -30,6 +33,7 @@ from moba_lanepush.tasks.rules import Rules
 from moba_lanepush.tasks.task import SETTING_NAMES, Pool, Task, TaskSettings
 
 MAX_GAMES, MAX_THREADS = 1 << 18, 256
+_WON = Outcome.WON.value
 _BOT_CODES = {name: code for code, name in enumerate(BOT_NAMES)}
 _RESET_OPTIONS = ("scenario", "board", "opponent", "teammate", "num_maps", "start_map")
 
@@ -49,13 +53,13 @@ def checked_seed(seed: object) -> int:
     return whole_number("seed", seed, 0) % 2**64
 
 
-def seat_name(seat: int) -> str:
+def _seat_name(seat: int) -> str:
     """Return a name such as `attacker_0`."""
     return f"{Side(seat // MAX_AVATARS).name.lower()[:-1]}_{seat % MAX_AVATARS}"
 
 
 def _pools(task: Task) -> dict[Side, Pool]:
-    own = task.sides[0]
+    own = task.benches[0]
     pools = {own: task.teammate, Side(1 - own): task.opponent}
     return {side: pool for side, pool in pools.items() if pool}
 
@@ -70,8 +74,8 @@ def _layouts(task: Task) -> Records:
 
 def _callers_seats(task: Task, layouts: Records) -> tuple[int, ...]:
     if not task.team:
-        return (task.sides[0] * MAX_AVATARS,)
-    return tuple(seat for side in task.sides for seat in seats_of(side, layouts))
+        return (task.benches[0] * MAX_AVATARS,)
+    return tuple(seat for side in task.benches for seat in seats_of(side, layouts))
 
 
 class Arena:
@@ -82,7 +86,7 @@ class Arena:
     Attributes:
         task: What later games are drawn from, with its policies loaded.
         seats: The caller's.
-        wins: The outcome that is a win, for each slot.
+        names: Theirs, such as `attacker_0`.
         started: Whether it holds games.
     """
 
@@ -93,7 +97,7 @@ class Arena:
         self.count = whole_number("the number of games", count, 1, MAX_GAMES)
         # Threads wait for each other awake, so more of them than cores would only be in the way.
         threads = min(whole_number("num_threads", num_threads, 1, MAX_THREADS), usable_cores())
-        self._shared, self._autoreset = task.team and not paid_singly, False
+        self._flags = {"shared": task.team and not paid_singly, "autoreset": False}
         layouts = _layouts(task := with_policies(task))
         self.seats = _callers_seats(task, layouts)
         self.batch = GameBatch(self.count, self._setups(task), layouts, threads)
@@ -102,10 +106,12 @@ class Arena:
         self._advisers: dict[str, Policy] = {}
         self.task, self.started = task, False
         wins = [WINNING_OUTCOMES[seat // MAX_AVATARS].value for seat in self.seats]
-        self.wins: Integers = np.tile(wins, self.count)
+        self._lane_wins = np.tile(wins, self.count)
+        defends = task.side is None and task.scenarios_own("side") == "defenders"
+        self.names = [_seat_name(seat + defends * MAX_AVATARS) for seat in self.seats]
 
     def _setups(self, task: Task) -> Records:
-        return pack_setup(task, self.seats, self._shared, self._autoreset)
+        return pack_setup(task, self.seats, **self._flags)
 
     def _drawn_pools(self, task: Task, layouts: Records) -> dict[Side, tuple[Pool, list[int]]]:
         drawn: dict[Side, tuple[Pool, list[int]]] = {}
@@ -120,7 +126,7 @@ class Arena:
         layouts = _layouts(task := with_policies(task))
         if extra := [seat for seat in _callers_seats(task, layouts) if seat not in self.seats]:
             raise ValueError(
-                f"the scenario needs {', '.join(map(seat_name, extra))}, for whom this env has no "
+                f"the scenario needs {', '.join(map(_seat_name, extra))}, for whom this env has no "
                 "place; make it with the largest roster first"
             )
         pools = self._drawn_pools(task, layouts)
@@ -136,7 +142,15 @@ class Arena:
 
     def set_autoreset(self, autoreset: bool) -> None:
         """Say whether a step starts the games that are over, or leaves them as they are."""
-        self._autoreset = self.batch.setups["autoreset"] = autoreset
+        self._flags["autoreset"] = self.batch.setups["autoreset"] = autoreset
+
+    def keep_totals(self) -> None:
+        """Count each seat's events, as games with goals of their own do anyway."""
+        self._flags["counts"] = self.batch.setups["counts"] = True
+
+    def won(self, outcomes: Integers) -> Flags:
+        """Return whether each slot's outcome is a win."""
+        return np.asarray((outcomes == self._lane_wins) | (outcomes == _WON))
 
     def require_started(self) -> GameBatch:
         """Return the batch, if it holds games."""
@@ -193,12 +207,12 @@ class Arena:
             return self.batch.step(actions)
         self._lineup.act()
         step = self.batch.step(actions)
-        if self._autoreset:
+        if self._flags["autoreset"]:
             self._lineup.fill(self.batch.games["tick"] == 0)
         return step
 
     def playing(self) -> Flags:
-        """Return whether each of the caller's avatars is alive in a game that goes on."""
+        """Return whether each of the caller's avatars is in play, in a game that goes on."""
         return self.batch.playing(self.batch.seats)
 
     def over(self) -> Flags:
@@ -225,6 +239,15 @@ class Arena:
         if (policy := as_policy(policy)).remembers:
             raise ValueError(f"{policy} has memory, which bot_action cannot keep; call it yourself")
         return self.player(policy).actions()
+
+    def as_seen(self, index: int, action: Action) -> Action:
+        """Turn a move on a game's map into that in the frame of the caller's first avatar."""
+        game = self.batch.games.view(np.recarray)[index]
+        return Action(as_seen(game, game.units[game.seats[self.seats[0]]], action))
+
+    def wins(self) -> list[tuple[int, int]]:
+        """Return the outcomes that are a win, for each of the caller's seats."""
+        return [(int(code), _WON) for code in self._lane_wins[: len(self.seats)]]
 
     def drawing(self, index: int) -> str:
         """Return a game as a drawn board."""

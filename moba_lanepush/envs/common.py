@@ -1,16 +1,21 @@
 """What the single, vector and multi-agent adapters share."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 
 from moba_lanepush.checks import require_known
-from moba_lanepush.engine.vocabulary import FRAME_SHAPE, RENDER_FPS
+from moba_lanepush.engine.batch import Records
+from moba_lanepush.engine.units import unit_records
+from moba_lanepush.engine.vocabulary import FRAME_SHAPE, RENDER_FPS, THEME_NAMES, TICK_LIMIT
 from moba_lanepush.envs.arena import Arena
-from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.ids import LIMITED_IDS
+from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
 from moba_lanepush.tasks.rules import Rules
-from moba_lanepush.tasks.task import Task
+from moba_lanepush.tasks.task import NO_LIMIT, Task
 
 if TYPE_CHECKING:
     from moba_lanepush.render.window import Window
@@ -46,14 +51,15 @@ def first_seed(env: Any) -> int:
 class Viewer:
     """Shows an arena's games in one render mode. Copies start without a window."""
 
-    def __init__(self, mode: str | None) -> None:
+    def __init__(self, mode: str | None, theme: str) -> None:
+        require_known("theme", theme, THEME_NAMES)
         if mode is not None:
             require_known("render_mode", mode, RENDER_MODES)
-        self.mode = mode
+        self.mode, self._theme = mode, theme
         self.window: Window | None = None
 
-    def __reduce__(self) -> tuple[type["Viewer"], tuple[str | None]]:
-        return Viewer, (self.mode,)
+    def __reduce__(self) -> tuple[type["Viewer"], tuple[str | None, str]]:
+        return Viewer, (self.mode, self._theme)
 
     def render(self, arena: Arena, index: int, fps: int) -> Any:
         """Return a game as text or as a picture, or show it in the window."""
@@ -62,14 +68,17 @@ class Viewer:
             return None
         if self.mode == "ansi":
             return arena.drawing(index)
-        from moba_lanepush.render.pictures import render_game
+        from moba_lanepush.render.game import render_game
+        from moba_lanepush.render.theme import theme_named
         from moba_lanepush.render.window import Window
 
+        if self.window is not None and not self.window.is_open:
+            return None
+        picture = render_game(batch, index, arena.task.rules, theme_named(self._theme))
         if self.mode == "rgb_array":
-            return render_game(batch, index, arena.task.rules)
+            return picture
         self.window = self.window or Window()
-        if self.window.is_open:
-            self.window.show(render_game(batch, index, arena.task.rules), fps)
+        self.window.show(picture, fps)
         return None
 
     def close(self) -> None:
@@ -84,8 +93,9 @@ class ArenaAdapter:
 
     metadata: dict[str, Any]
 
-    def _adapt(self, arena: Arena, render_mode: str | None) -> None:
-        self.arena, self._viewer, self.render_mode = arena, Viewer(render_mode), render_mode
+    def _adapt(self, arena: Arena, render_mode: str | None, theme: str) -> None:
+        self.arena, self.render_mode = arena, render_mode
+        self._viewer = Viewer(render_mode, theme)
 
     @property
     def task(self) -> Task:
@@ -99,6 +109,7 @@ class ArenaAdapter:
 
     def set_scenario(self, scenario: ScenarioLike) -> None:
         """Use this scenario, or weighted mix, from each game's next reset on."""
+        self._require_uncut({"scenario": scenario})
         self.arena.change(scenario)
 
     def set_opponent(self, opponent: Any) -> None:
@@ -111,6 +122,30 @@ class ArenaAdapter:
     def set_teammate(self, teammate: Any) -> None:
         """As `set_opponent`, for the other avatars of the agent's side."""
         self.arena.change(team=self.task.team, teammate=() if teammate is None else teammate)
+
+    def units(self) -> Records:
+        """Return a record of each unit that lives, will respawn, or died in the last tick."""
+        return unit_records(self.arena.require_started())
+
+    def events(self) -> Records:
+        """Return a record of each `Event` of the last tick; `who` and `whom` are units' ids."""
+        return self.arena.require_started().events()
+
+    def _require_uncut(self, changes: Mapping[str, Any] | None) -> None:
+        """Refuse a scenario that outlasts the time limit which Gymnasium adds to this env's id."""
+        if not changes and self.arena.started:
+            return
+        spec, said = getattr(self, "spec", None), self.task.max_episode_steps
+        if spec is None or spec.id not in LIMITED_IDS or said not in (NO_LIMIT, TICK_LIMIT):
+            return
+        if said == NO_LIMIT and isinstance(self, VectorEnv):  # it has no wrapper, and was told
+            return
+        for scenario, _ in as_mix((changes or {}).get("scenario") or self.task.scenario):
+            if (scenario.tick_limit or 0) > TICK_LIMIT:
+                raise ValueError(
+                    f"{spec.id} cuts games at {TICK_LIMIT} ticks, and the scenario lasts "
+                    f"{scenario.tick_limit}; use the id {spec.id.replace('-v0', '-Custom-v0')}"
+                )
 
     def _render(self, index: int = 0) -> Any:
         return self._viewer.render(self.arena, index, self.metadata["render_fps"])

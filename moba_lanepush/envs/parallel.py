@@ -1,7 +1,7 @@
 """A PettingZoo env in which one side's or both sides' avatars are agents."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 from gymnasium import spaces
@@ -13,17 +13,16 @@ from moba_lanepush.encoder import EncoderLike, load_unless_raw
 from moba_lanepush.engine.vocabulary import (
     ACTION_COUNT,
     MAP_SHAPE,
-    TICK_LIMIT,
     Flags,
     Floats,
     Integers,
     Outcome,
 )
-from moba_lanepush.envs.arena import Arena, seat_name
+from moba_lanepush.envs.arena import Arena
 from moba_lanepush.envs.common import ArenaAdapter, frame_space, metadata
 from moba_lanepush.policies.interface import checked_action
 from moba_lanepush.tasks.mixes import ScenarioLike
-from moba_lanepush.tasks.task import BOTH, NO_LIMIT, Task, TaskSettings
+from moba_lanepush.tasks.task import BOTH, NEVER, NO_LIMIT, Task, TaskSettings
 
 Infos: TypeAlias = dict[str, dict[str, Any]]
 _UNDECIDED = Outcome.UNDECIDED.value
@@ -32,8 +31,8 @@ _UNDECIDED = Outcome.UNDECIDED.value
 class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
     """Agents `attacker_0` to `attacker_4` and `defender_0` to `defender_4`, as many as play.
 
-    An avatar's death is its own loss, but the game goes on until a structure falls or every
-    attacking avatar is dead. Observations are frames unless an `encoder` is given.
+    An avatar's death is its own loss unless it will respawn, but the game goes on until a side
+    meets its goal. Observations are frames unless an `encoder` is given.
     """
 
     metadata: dict[str, Any] = metadata() | {"name": "lanepush_v0"}
@@ -44,17 +43,21 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
         side: str = BOTH,
         *,
         render_mode: str | None = None,
+        theme: str = "dark",
         encoder: EncoderLike = "raw",
-        max_cycles: int | None = TICK_LIMIT,
+        max_cycles: int | Literal["scenario"] | None = "scenario",
         **settings: Unpack[TaskSettings],
     ) -> None:
-        usual = Task(team=True, max_episode_steps=NO_LIMIT if max_cycles is None else max_cycles)
-        self._adapt(Arena(usual.changed(scenario, side, **settings), paid_singly=True), render_mode)
+        limit = None if max_cycles == "scenario" else NO_LIMIT if max_cycles is None else max_cycles
+        usual = Task(team=True, max_episode_steps=limit)
+        self._adapt(
+            Arena(usual.changed(scenario, side, **settings), paid_singly=True), render_mode, theme
+        )
         self.encoder = load_unless_raw(encoder)
-        self.possible_agents = [seat_name(seat) for seat in self.arena.seats]
+        self.possible_agents = list(self.arena.names)
         self.agents: list[str] = []
         self._slots = {agent: slot for slot, agent in enumerate(self.possible_agents)}
-        self._wins = self.arena.wins.tolist()
+        self._wins = self.arena.wins()
         new_space = frame_space if self.encoder is None else self.encoder.space
         self.observation_spaces = {agent: new_space() for agent in self._slots}
         self.action_spaces = {agent: spaces.Discrete(ACTION_COUNT) for agent in self._slots}
@@ -63,7 +66,7 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
     @property
     def max_cycles(self) -> int | None:
         """The tick at which games are cut short, if any. PettingZoo's tools assign to it."""
-        return None if self.task.max_episode_steps == NO_LIMIT else self.task.max_episode_steps
+        return None if self.task.longest_game == NEVER else self.task.longest_game
 
     @max_cycles.setter
     def max_cycles(self, limit: int | None) -> None:
@@ -121,7 +124,7 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
             observations[agent] = seen[slot]
             infos[agent] = {
                 "action_mask": masks[slot],
-                "is_success": codes[slot] == self._wins[slot],
+                "is_success": codes[slot] in self._wins[slot],
                 "outcome": codes[slot],
             }
         if self.render_mode == "human":

@@ -11,17 +11,17 @@ from moba_lanepush.envs.arena import Arena, GameState, checked_seed
 from moba_lanepush.envs.common import ArenaAdapter, first_seed, frame_space, metadata
 from moba_lanepush.policies.interface import checked_action
 from moba_lanepush.tasks.mixes import ScenarioLike
-from moba_lanepush.tasks.task import NO_LIMIT, Task, TaskSettings
+from moba_lanepush.tasks.task import NO_LIMIT, USUAL, Task, TaskSettings
 
 _UNDECIDED = Outcome.UNDECIDED.value
 _BATCH_OF = [np.full(1, action, np.int64) for action in range(ACTION_COUNT)]
-_UNLIMITED = Task(max_episode_steps=NO_LIMIT)  # `gym.make` adds the limit, and may raise it
 
 
 class LanePushEnv(ArenaAdapter, gym.Env[Floats, Any]):
-    """One avatar of a lane push; bots or other policies play the rest."""
+    """One avatar; bots or other policies play the rest."""
 
     metadata = metadata()
+    _usual_task = Task(max_episode_steps=NO_LIMIT)  # `gym.make` adds the limit, and may raise it
 
     def __init__(
         self,
@@ -29,24 +29,26 @@ class LanePushEnv(ArenaAdapter, gym.Env[Floats, Any]):
         side: str | None = None,
         *,
         render_mode: str | None = None,
+        theme: str = "dark",
         **settings: Unpack[TaskSettings],
     ) -> None:
-        task = _UNLIMITED.changed(scenario, side, **settings)
+        task = self._usual_task.changed(scenario, side, **settings)
         if task.team:
             raise ValueError(
                 "gym.make plays one avatar, of the attackers or the defenders; for more, use "
                 "multi_agent_vec or parallel_env"
             )
-        self._adapt(Arena(task), render_mode)
+        self._adapt(Arena(task), render_mode, theme)
         self.observation_space = frame_space()
         self.action_space = gym.spaces.Discrete(ACTION_COUNT)
-        self._win, self._in_play = self.arena.wins.item(), False
+        self._wins, self._in_play = self.arena.wins()[0], False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         """Start a game. A seed decides it and the unseeded ones that follow."""
         first = first_seed(self) if seed is None and not self.arena.started else seed
+        self._require_uncut(options)
         frames, outcomes = self.arena.reset([first], None, options)
         super().reset(seed=None if seed is None else int(seed))
         return self._report(frames, outcomes)
@@ -64,7 +66,7 @@ class LanePushEnv(ArenaAdapter, gym.Env[Floats, Any]):
         self._in_play = outcome == _UNDECIDED
         if self.render_mode == "human":
             self.render()
-        return frames[0], {"is_success": outcome == self._win, "outcome": outcome}
+        return frames[0], {"is_success": outcome in self._wins, "outcome": outcome}
 
     def action_masks(self) -> Flags:
         """Return which of the eight actions can be done; waiting always can."""
@@ -92,3 +94,9 @@ class LanePushEnv(ArenaAdapter, gym.Env[Floats, Any]):
     def close(self) -> None:
         """Close this env's window; other envs keep theirs."""
         self._viewer.close()
+
+
+class SituationEnv(LanePushEnv):
+    """The same for the ids that leave the time limit to the scenario."""
+
+    _usual_task = USUAL

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from moba_lanepush.checks import whole_number
 from moba_lanepush.engine.vocabulary import ACTION_COUNT, Flags, Floats, Integers
-from moba_lanepush.envs.arena import Arena, GameState, checked_seed, seat_name
+from moba_lanepush.envs.arena import Arena, GameState, checked_seed
 from moba_lanepush.envs.common import ArenaAdapter, batch_box, first_seed, frame_space, metadata
 from moba_lanepush.policies.interface import checked_actions
 from moba_lanepush.tasks.mixes import ScenarioLike
@@ -52,13 +52,14 @@ class LanePushVectorEnv(ArenaAdapter, VectorEnv[Floats, Any, Any]):
         side: str | None = None,
         *,
         render_mode: str | None = None,
+        theme: str = "dark",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         num_threads: int = 1,
         **settings: Unpack[TaskSettings],
     ) -> None:
         task = USUAL.changed(scenario, side, **settings)
-        self._adapt(Arena(task, num_envs, num_threads=num_threads), render_mode)
-        self.agents = [seat_name(seat) for seat in self.arena.seats]
+        self._adapt(Arena(task, num_envs, num_threads=num_threads), render_mode, theme)
+        self.agents = self.arena.names
         self.num_envs, self.metadata = self.arena.batch.slot_count, dict(self.metadata)
         self.set_autoreset_mode(autoreset_mode)
         self.single_observation_space = frame_space()
@@ -77,7 +78,7 @@ class LanePushVectorEnv(ArenaAdapter, VectorEnv[Floats, Any, Any]):
 
     def _infos(self, outcomes: Integers, present: Flags) -> dict[str, Any]:
         return {
-            "is_success": outcomes == self.arena.wins,
+            "is_success": self.arena.won(outcomes),
             "_is_success": present.copy(),
             "outcome": outcomes,
             "_outcome": present.copy(),
@@ -94,6 +95,7 @@ class LanePushVectorEnv(ArenaAdapter, VectorEnv[Floats, Any, Any]):
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, not {chosen!r}")
         if (self._games_of(chosen).repeat(len(self.agents)) != chosen).any():
             raise ValueError(f"reset_mask must be alike in the {len(self.agents)} slots of a game")
+        self._require_uncut(options)
         frames, outcomes = self.arena.reset(seeds, self._games_of(chosen), options)
         super().reset(seed=None if seed is None else seeds[0])
         self._show()
@@ -140,8 +142,8 @@ class LanePushVectorEnv(ArenaAdapter, VectorEnv[Floats, Any, Any]):
         """Return which actions can be done in each slot: (num_envs, 8)."""
         return self.arena.action_masks()
 
-    def alive(self) -> Flags:
-        """Return which slots' actions count in the next step: their avatar is in play."""
+    def in_play(self) -> Flags:
+        """Return which slots' avatars are alive or wait to respawn, in games that go on."""
         self.arena.require_started()
         return self.arena.playing().ravel()
 

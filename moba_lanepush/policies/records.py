@@ -18,10 +18,18 @@ def policies_in(task: Task) -> list[Policy]:
     return [policy for role in ROLES for policy, _ in getattr(task, role)]
 
 
+def describe_reward(task: Task) -> Any:
+    """Return the reward as JSON data, also where it is the scenarios' own."""
+    reward = task.reward or task.scenarios_own("reward")
+    return dict(reward) if isinstance(reward, tuple) else reward
+
+
 def describe_task(task: Task) -> dict[str, Any]:
     """Return keywords that give the task again, without most of those that are the usual."""
     described = vars(task) | {
         "scenario": describe_scenario(task.scenario),
+        "side": task.side or task.scenarios_own("side"),
+        "reward": describe_reward(task),
         "rules": dataclasses.asdict(task.rules),
         **{role: [[p.describe(), weight] for p, weight in getattr(task, role)] for role in ROLES},
     }
@@ -50,4 +58,8 @@ def task_keywords(record: Mapping[str, Any], folder: Path | None) -> dict[str, A
 
 def read_task(record: Mapping[str, Any], folder: Path | None) -> Task:
     """Return the task in a record. Its policies are loaded only when they play."""
-    return Task(**task_keywords(record, folder))
+    task = Task(**task_keywords(record, folder))
+    # In another scenario, an agent that had its own scenario's side and reward gets that one's.
+    own = [name for name in ("side", "reward") if getattr(task, name) == task.scenarios_own(name)]
+    unset: dict[str, Any] = dict.fromkeys(own)
+    return dataclasses.replace(task, **unset)

@@ -16,20 +16,25 @@ from moba_lanepush.engine.vocabulary import (
     Integers,
     Kind,
 )
-from moba_lanepush.render import theme
+from moba_lanepush.render.theme import DARK, Theme
 from moba_lanepush.render.tiles import draw_health, figure, health_track
 from moba_lanepush.tasks.rules import Rules
 
 _IS_WALKER, _IS_UNIT, _IS_MORTAL = (np.isin(list(Kind), each) for each in (WALKERS, UNITS, MORTALS))
 
 
-def draw_floor(surface: pygame.Surface, area: pygame.Rect, size: int) -> None:
+def draw_floor(surface: pygame.Surface, area: pygame.Rect, size: int, theme: Theme = DARK) -> None:
     """Draw empty cells of this size over the area."""
-    surface.fill(theme.FLOOR, area)
+    surface.fill(theme.floor, area)
+    draw_grid(surface, area, size, theme)
+
+
+def draw_grid(surface: pygame.Surface, area: pygame.Rect, size: int, theme: Theme) -> None:
+    """Draw the lines between cells of this size."""
     for x in range(area.left, area.right, size):
-        surface.fill(theme.GRID, (x, area.top, 1, area.height))
+        surface.fill(theme.grid, (x, area.top, 1, area.height))
     for y in range(area.top, area.bottom, size):
-        surface.fill(theme.GRID, (area.left, y, area.width, 1))
+        surface.fill(theme.grid, (area.left, y, area.width, 1))
 
 
 def cell_rect(area: pygame.Rect, size: int, row: int, column: int) -> pygame.Rect:
@@ -59,17 +64,21 @@ def object_looks(cells: Floats, size: int, rules: Rules) -> tuple[Integers, Inte
     return places, np.array([kind, team * _IS_UNIT[kind], level, key * walks, bar])
 
 
-def draw_look(surface: pygame.Surface, cell: pygame.Rect, look: Sequence[int]) -> None:
+def draw_look(
+    surface: pygame.Surface, cell: pygame.Rect, look: Sequence[int], theme: Theme = DARK
+) -> None:
     """Draw one of `object_looks` in a cell."""
     kind, team, level, has_key, bar = look
-    surface.blit(figure(Kind(kind), team, level, bool(has_key), cell.width), cell)
+    surface.blit(figure(Kind(kind), team, level, bool(has_key), cell.width, theme), cell)
     if bar:
-        draw_health(surface, cell, bar)
+        draw_health(surface, cell, bar, theme)
 
 
-def draw_objects(surface: pygame.Surface, area: pygame.Rect, cells: Floats, rules: Rules) -> None:
+def draw_objects(
+    surface: pygame.Surface, area: pygame.Rect, cells: Floats, rules: Rules, theme: Theme
+) -> None:
     """Draw (rows, columns, 5) cells."""
     size = area.width // cells.shape[1]
     places, looks = object_looks(cells, size, rules)
     for place, look in zip(places.tolist(), looks.T.tolist(), strict=True):
-        draw_look(surface, cell_rect(area, size, *divmod(place, cells.shape[1])), look)
+        draw_look(surface, cell_rect(area, size, *divmod(place, cells.shape[1])), look, theme)

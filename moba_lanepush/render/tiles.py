@@ -6,8 +6,19 @@ import pygame
 from pygame import draw
 
 from moba_lanepush.engine.vocabulary import AVATARS, GLYPHS, NEUTRAL, Kind
-from moba_lanepush.render import theme
-from moba_lanepush.render.theme import Colour, write
+from moba_lanepush.render.theme import (
+    BRICK,
+    DARK,
+    GOLD,
+    INK,
+    LEAF,
+    STONE,
+    WHITE,
+    Colour,
+    Theme,
+    lettering,
+    write,
+)
 
 _SIDE = 120  # tiles are drawn this large, then shrunk, which smooths their edges
 _MIDDLE = (60, 54)
@@ -22,37 +33,37 @@ _BOLT = [(72, 14), (32, 68), (56, 68), (46, 106), (90, 50), (64, 50)]
 
 
 def _key(tile: pygame.Surface, x: int, y: int, scale: float) -> None:
-    for colour, rim in ((theme.INK, 5), (theme.GOLD, 0)):
+    for colour, rim in ((INK, 5), (GOLD, 0)):
         draw.circle(tile, colour, (x - 22 * scale, y), 19 * scale + rim)
         for left, top, width, height in ((-10, -6, 54, 12), (18, 0, 9, 22), (35, 0, 9, 22)):
             part = pygame.FRect(x + left * scale, y + top * scale, width * scale, height * scale)
             draw.rect(tile, colour, part.inflate(2 * rim, 2 * rim))
-    draw.circle(tile, theme.INK, (x - 22 * scale, y), 7 * scale)
+    draw.circle(tile, INK, (x - 22 * scale, y), 7 * scale)
 
 
-def _ground(tile: pygame.Surface, kind: Kind) -> None:
+def _ground(tile: pygame.Surface, kind: Kind, theme: Theme) -> None:
     if kind == Kind.WALL:
-        draw.rect(tile, theme.STONE, (4, 4, 112, 112), border_radius=8)
+        draw.rect(tile, STONE, (4, 4, 112, 112), border_radius=8)
     elif kind == Kind.BREAKABLE_WALL:
-        draw.rect(tile, theme.BRICK, (4, 4, 112, 96), border_radius=8)
+        draw.rect(tile, BRICK, (4, 4, 112, 96), border_radius=8)
         crack = [(66, 4), (48, 34), (74, 56), (52, 78), (62, 100)]
-        draw.lines(tile, theme.INK, False, crack, 8)
-        draw.line(tile, theme.INK, (74, 56), (106, 48), 6)
+        draw.lines(tile, INK, False, crack, 8)
+        draw.line(tile, INK, (74, 56), (106, 48), 6)
     elif kind == Kind.BUSH:
         for centre in ((32, 76), (88, 76), (42, 38), (80, 38), (60, 82)):
-            draw.circle(tile, theme.LEAF, centre, 30)
+            draw.circle(tile, LEAF, centre, 30)
     elif kind == Kind.MEDICINE:
-        draw.rect(tile, theme.WHITE, (47, 24, 26, 72), border_radius=5)
-        draw.rect(tile, theme.WHITE, (24, 47, 72, 26), border_radius=5)
+        draw.rect(tile, theme.medicine, (47, 24, 26, 72), border_radius=5)
+        draw.rect(tile, theme.medicine, (24, 47, 72, 26), border_radius=5)
     elif kind == Kind.ADRENALINE:
-        draw.polygon(tile, theme.VIOLET, _BOLT)
+        draw.polygon(tile, theme.adrenaline, _BOLT)
     elif kind == Kind.KEY:
         _key(tile, 60, 56, 1.05)
 
 
-def _body(tile: pygame.Surface, team: int, radius: int) -> None:
+def _body(tile: pygame.Surface, team: int, radius: int, theme: Theme) -> None:
     """Teams differ in shape too: team 1 is round, team 2 square, neutrals are diamonds."""
-    (x, y), colour = _MIDDLE, theme.TEAMS[team]
+    (x, y), colour = _MIDDLE, theme.teams[team]
     if team == NEUTRAL:
         tip = radius * 1.25
         draw.polygon(tile, colour, [(x, y - tip), (x + tip, y), (x, y + tip), (x - tip, y)])
@@ -72,23 +83,25 @@ def _blank(colour: Colour) -> pygame.Surface:
 
 
 @functools.lru_cache(maxsize=4096)
-def figure(kind: Kind, team: int, level: int, has_key: bool, size: int) -> pygame.Surface:
+def figure(
+    kind: Kind, team: int, level: int, has_key: bool, size: int, theme: Theme = DARK
+) -> pygame.Surface:
     """Return an object with its level and key, on a transparent square."""
-    tile = _blank(theme.FLOOR)
+    tile = _blank(theme.floor)
     if kind in _OUTLINES:
-        draw.polygon(tile, theme.TEAMS[team], _OUTLINES[kind])
-        write(tile, GLYPHS[kind], 72, theme.INK, center=(60, 70))
+        draw.polygon(tile, theme.teams[team], _OUTLINES[kind])
+        write(tile, GLYPHS[kind], 72, INK, center=(60, 70))
     elif kind in AVATARS:
-        _body(tile, team, 46)
-        write(tile, GLYPHS[kind], 96, theme.INK, center=(58, 59))
+        _body(tile, team, 46, theme)
+        write(tile, GLYPHS[kind], 96, INK, center=(58, 59))
     elif kind == Kind.CREEP:
-        _body(tile, team, 28)
+        _body(tile, team, 28, theme)
     else:
-        _ground(tile, kind)
+        _ground(tile, kind, theme)
     if level:
-        digits = theme.lettering(str(level), 52, theme.WHITE)
+        digits = lettering(str(level), 52, WHITE)
         place = digits.get_rect(bottomright=(118, 106))
-        draw.rect(tile, theme.INK, place.inflate(4, -2).move(0, -2), border_radius=8)
+        draw.rect(tile, INK, place.inflate(4, -2).move(0, -2), border_radius=8)
         tile.blit(digits, place)
     if has_key:
         _key(tile, 32, 17, 0.68)
@@ -101,8 +114,8 @@ def health_track(size: int) -> pygame.Rect:
     return pygame.Rect(margin, size - height - 1, size - 2 * margin, height)
 
 
-def draw_health(surface: pygame.Surface, cell: pygame.Rect, length: int) -> None:
+def draw_health(surface: pygame.Surface, cell: pygame.Rect, length: int, theme: Theme) -> None:
     """Draw a health bar, filled for so many pixels."""
     track = health_track(cell.width).move(cell.topleft)
-    surface.fill(theme.INK, track)
-    surface.fill(theme.WHITE, (*track.topleft, length, track.height))
+    surface.fill(theme.track, track)
+    surface.fill(theme.text, (*track.topleft, length, track.height))

@@ -1,4 +1,4 @@
-"""Writing pictures as a GIF or an MP4."""
+"""Writing pictures as a GIF or an MP4, and one as a PNG."""
 
 import contextlib
 import itertools
@@ -13,14 +13,18 @@ from moba_lanepush.storage import PathLike, creating
 
 # A palette for each picture lets ffmpeg stream, so memory does not grow with the video.
 _PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none"
-_FORMATS = {".gif": f"-vf {_PALETTE}", ".mp4": "-vcodec libx264 -pix_fmt yuv420p -crf 15"}
+_FORMATS = {
+    ".gif": f"-vf {_PALETTE}",
+    ".mp4": "-vcodec libx264 -pix_fmt yuv420p -crf 15",
+    ".png": "-frames:v 1 -update 1",
+}
 
 
 def write_video(path: PathLike, pictures: Iterator[Picture], fps: float) -> None:
     """Write a new file, in the format that its name ends with."""
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
-        raise ValueError(f"cannot write {path}: its name must end in {' or '.join(_FORMATS)}")
+        raise ValueError(f"cannot write {path}: its name must end in one of {', '.join(_FORMATS)}")
     with creating(path) as draft:
         first = next(pictures)
         source = f"-f rawvideo -pix_fmt rgb24 -s {first.shape[1]}x{first.shape[0]} -r {fps} -i -"

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +66,9 @@ class Board:
         """Return the team that plays this side."""
         return self.attacking_team if side == Side.ATTACKERS else other_team(self.attacking_team)
 
-    def count(self, kinds: tuple[Kind, ...], side: Side) -> int:
-        """Return how many objects of these kinds the side has."""
-        ours = self.pieces["team"] == self.team(side)
+    def count(self, kinds: Sequence[Kind], side: Side | None) -> int:
+        """Return how many objects of these kinds the side has, or for `None` nobody."""
+        ours = self.pieces["team"] == (NEUTRAL if side is None else self.team(side))
         return int(np.count_nonzero(np.isin(self.pieces["kind"], kinds) & ours))
 
 
@@ -141,6 +142,11 @@ def read_board(text: str, rules: Rules, agent_side: Side | None = None) -> Board
     if agent and agent_side is not None and pieces[0].team != board.team(agent_side):
         marked = Side(1 - agent_side).name.lower()
         raise agent.error(f"! marks one of the {marked}; move it, or choose side={marked!r}")
+    return board
+
+
+def require_lane_push(board: Board) -> None:
+    """Refuse a board on which the usual goals cannot be met."""
     for name, kinds, side in (
         ("a structure (T or B)", STRUCTURES, Side.DEFENDERS),
         ("an avatar (A, S, D, J or F)", AVATARS, Side.ATTACKERS),
@@ -150,7 +156,6 @@ def read_board(text: str, rules: Rules, agent_side: Side | None = None) -> Board
                 f"the board needs {name} of team {board.team(side)}, the {side.name.lower()}; "
                 f"a line 'attackers: {board.team(Side.DEFENDERS)}' would swap the sides"
             )
-    return board
 
 
 def _unit_token(unit: np.void, rules: Rules, is_agent: bool) -> str:

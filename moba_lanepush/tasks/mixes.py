@@ -6,10 +6,21 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 from moba_lanepush.checks import real_number
-from moba_lanepush.tasks.scenario import Scenario, from_fields
+from moba_lanepush.tasks.groups import from_fields
+from moba_lanepush.tasks.scenario import Scenario
 
 MAX_CHOICES = 1_000
 _FEWEST_SCATTERED = 3
+_ALWAYS_STORED = (
+    "attackers",
+    "defenders",
+    "clutter",
+    "scatter",
+    "board",
+    "teammate_bot",
+    "opponent_bot",
+)
+_USUAL = {field.name: field.default for field in dataclasses.fields(Scenario)}
 
 ScenarioLike: TypeAlias = str | Scenario | Mapping[Any, Any] | Sequence[Any]
 Mix: TypeAlias = tuple[tuple[Scenario, float], ...]
@@ -70,22 +81,25 @@ def as_mix(scenario: ScenarioLike) -> Mix:
 
 
 def on_boards(mix: Mix, board: str | Sequence[Any]) -> Mix:
-    """Return a mix whose maps are these drawings, and whose bots are those of `mix`."""
-    bots: dict[tuple[str, str], float] = {}
+    """Return a mix whose maps are these drawings, and whose bots, goals and waves are `mix`'s."""
+    boards, chosen = weighted("boards", board), dict[Scenario, float]()
     for scenario, weight in mix:
-        pair = (scenario.teammate_bot, scenario.opponent_bot)
-        bots[pair] = bots.get(pair, 0) + weight
-    boards = weighted("boards", board)
-    _require_few("boards", len(boards) * len(bots))
-    return tuple(
-        (Scenario(board=text, teammate_bot=teammate, opponent_bot=opponent), weight * share)
-        for (teammate, opponent), weight in bots.items()
-        for text, share in boards
-    )
+        for text, share in boards:
+            drawn = scenario.on_board(text)
+            chosen[drawn] = chosen.get(drawn, 0) + weight * share
+        _require_few("boards", len(chosen))
+    return tuple(chosen.items())
+
+
+def _described(scenario: Scenario) -> dict[str, Any]:
+    fields = dataclasses.asdict(scenario).items()
+    return {
+        name: value for name, value in fields if name in _ALWAYS_STORED or value != _USUAL[name]
+    }
 
 
 def describe_scenario(scenario: ScenarioLike) -> Any:
     """Return a scenario or mix as JSON data that `scenario=` accepts."""
     if isinstance(scenario, str):
         return scenario
-    return [[dataclasses.asdict(choice), weight] for choice, weight in as_mix(scenario)]
+    return [[_described(choice), weight] for choice, weight in as_mix(scenario)]

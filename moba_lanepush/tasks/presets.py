@@ -1,6 +1,8 @@
 """The built-in scenarios."""
 
-from moba_lanepush.tasks.scenario import Group, Scenario
+from moba_lanepush.tasks.groups import Group
+from moba_lanepush.tasks.scenario import Scenario
+from moba_lanepush.tasks.situations import SITUATIONS
 
 
 def _lane(
@@ -38,5 +40,6 @@ PRESETS = {
     "lane-easy": _lane((14, 18), (1, 3), 1, "rush", (1, 3)),
     "lane-hard": _lane((10, 14), (8, 12), 2, "expert", (4, 8)),
     "scatter": Scenario(scatter=(10, 25)),
+    **SITUATIONS,
 }
 LANES = tuple(name for name in PRESETS if name.startswith("lane"))

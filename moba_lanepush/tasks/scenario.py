@@ -1,112 +1,79 @@
-"""Scenarios: plain data that says what the generator places, and which bots play."""
+"""Scenarios: plain data that says what is placed, what wins, and which bots play."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
-from moba_lanepush.checks import real_number, require_known, whole_number
+from moba_lanepush.checks import require_known, whole_number
 from moba_lanepush.engine.records import MAX_GROUPS
+from moba_lanepush.engine.state import MAX_SPAWNERS
 from moba_lanepush.engine.vocabulary import (
     AVATARS,
     MAP_COLUMNS,
     MAP_ROWS,
     MAX_AVATARS,
+    MAX_HEALTH,
     MAX_LEVEL,
     STRUCTURES,
     UNITS,
-    WALKERS,
     Bot,
+    Goal,
     Kind,
+    Reward,
+    Side,
     member_named,
 )
+from moba_lanepush.tasks.goals import Census, require_reachable
+from moba_lanepush.tasks.groups import MAX_TICKS, Group, Spawner, from_fields, span
 
-_KINDS_NAMED = {kind.name.lower(): (kind,) for kind in Kind if kind != Kind.VOID}
-_KINDS_NAMED_WITH_SETS: dict[str, tuple[Kind, ...]] = {**_KINDS_NAMED, "avatar": AVATARS}
-_Built = TypeVar("_Built")
-
-
-def _span(name: str, value: Any, check: Callable[..., Any], low: float, high: float) -> Any:
-    """Return a number, or a (low, high) pair, as a checked pair."""
-    pair = tuple(value) if isinstance(value, list | tuple) else (value, value)
-    if len(pair) != 2:
-        raise ValueError(f"{name} must be a number or a (low, high) pair, not {value!r}")
-    pair = tuple(check(name, end, low, high) for end in pair)
-    if pair[0] > pair[1]:
-        raise ValueError(f"{name} must run from low to high, not {value!r}")
-    return pair
+_MIDDLE = MAP_COLUMNS // 2
+_PARTS = {"attackers": Group, "defenders": Group, "clutter": Group, "spawners": Spawner}
+_NAMES: dict[str, Any] = {
+    **dict.fromkeys(("teammate_bot", "opponent_bot"), Bot),
+    **dict.fromkeys(("attackers_goal", "defenders_goal"), Goal),
+    "side": Side,
+    "reward": Reward,
+}
 
 
-def from_fields(cls: Callable[..., _Built], fields: Any) -> _Built:
-    """Build a group or scenario from the dict that JSON makes of it."""
-    known = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
-    if not isinstance(fields, Mapping):
-        raise TypeError(f"expected a {cls.__name__} or a dict of its fields, not {fields!r}")
-    for name in fields:
-        require_known(f"{cls.__name__} field", name, known)
-    return cls(**fields)
-
-
-@dataclasses.dataclass(frozen=True)
-class Group:
-    """Some objects to place. A (low, high) pair is drawn uniformly, both ends included.
-
-    Attributes:
-        kinds: A kind's name, `"avatar"` for any class, or several to draw from.
-        count: How many to place.
-        levels: The level of each creep or avatar.
-        health: Each one's health, as a share of its maximum.
-        rows: The rows of the region that they stand in.
-        columns: Its columns.
-        keys: How many of them carry a tower key.
-    """
-
-    kinds: str | Kind | Sequence[str | Kind]
-    count: int | tuple[int, int] = 1
-    levels: int | tuple[int, int] = 1
-    health: float | tuple[float, float] = 1.0
-    rows: int | tuple[int, int] = (0, MAP_ROWS - 1)
-    columns: int | tuple[int, int] = (0, MAP_COLUMNS - 1)
-    keys: int = 0
-
-    def __post_init__(self) -> None:
-        given = self.kinds if isinstance(self.kinds, list | tuple) else [self.kinds]
-        names: list[Any] = [name.name.lower() if isinstance(name, Kind) else name for name in given]
-        for name in names or [""]:
-            require_known("kind", name, _KINDS_NAMED_WITH_SETS)
-        checked = {
-            "kinds": tuple(dict.fromkeys(names)),
-            "count": _span("count", self.count, whole_number, 0, MAP_ROWS * MAP_COLUMNS),
-            "levels": _span("levels", self.levels, whole_number, 1, MAX_LEVEL),
-            "health": _span("health, a share of the maximum,", self.health, real_number, 0, 1),
-            "rows": _span("rows", self.rows, whole_number, 0, MAP_ROWS - 1),
-            "columns": _span("columns", self.columns, whole_number, 0, MAP_COLUMNS - 1),
-        }
-        checked["keys"] = whole_number("keys", self.keys, 0, checked["count"][1])
-        vars(self).update(checked)
-        if self.keys and not self.choices() <= set(WALKERS):
-            raise ValueError(f"only creeps and avatars carry keys, not {', '.join(names)}")
-
-    def choices(self) -> set[Kind]:
-        """Return the kinds that this group draws from."""
-        return {kind for name in vars(self)["kinds"] for kind in _KINDS_NAMED_WITH_SETS[name]}
-
-    def most(self, kinds: Sequence[Kind]) -> int:
-        """Return how many objects of these kinds the group can place."""
-        return int(vars(self)["count"][1]) if self.choices() & set(kinds) else 0
+def _left_half(part: Any, is_neutral: bool) -> Any:
+    """Return a group or spawner within the half that a symmetric scenario describes."""
+    (left, right), last = part.columns, _MIDDLE - (not is_neutral)
+    if left > last:
+        raise ValueError(
+            f"a symmetric scenario describes its left half, up to column {last}, not {part.columns}"
+        )
+    return dataclasses.replace(part, columns=(left, min(right, last)))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Scenario:
-    """What a game starts from: groups of objects, a scatter of any objects, or a drawn board.
+    """What a game starts from, and how it is won. Unless its goals say otherwise, a lane push.
 
     Attributes:
-        attackers: The groups of team 1. They need an avatar and a creep with a key.
-        defenders: The groups of team 2. They need a structure.
+        attackers: The groups of team 1. In a lane push they need an avatar and a creep with a key.
+        defenders: The groups of team 2. In a lane push they need a structure.
         clutter: Terrain, items and neutral creeps.
         scatter: Instead of groups, how many objects to scatter as the paper does.
         board: Instead of either, a drawing.
         teammate_bot: The script of the other avatars on an agent's side.
         opponent_bot: The script of the avatars on a side without agents.
+        attackers_goal: The name of a `Goal`.
+        defenders_goal: Likewise.
+        side: Whom an agent plays unless it is told.
+        reward: The scheme that it is paid by unless it is told.
+        tick_limit: How long a game lasts at most; by default as long as the env allows.
+        spawners: What is placed as the game goes on.
+        respawn: For how many ticks an avatar stays dead, or a pair for the first tick and the last.
+            By default it is for good.
+        last_hits_a_level: How many last hits give an avatar a level; 0 for none.
+        levels_a_kill: How many levels it gains by killing an avatar.
+        guarded_bases: Whether a base cannot be hurt while a tower of its team stands.
+        overtime: The tick from which structures that can be hurt take `overtime_damage` each tick.
+        overtime_damage: By default none.
+        mirror: Whether each map is mirrored at random, top to bottom and left to right.
+        symmetric: Whether the defenders' half is the attackers' mirror image, and each side sees
+            itself as team 1 in that half. Groups and spawners then describe the left half.
     """
 
     attackers: Sequence[Group] = ()
@@ -116,24 +83,44 @@ class Scenario:
     board: str | None = None
     teammate_bot: str = "expert"
     opponent_bot: str = "rush"
+    attackers_goal: str = "destroy"
+    defenders_goal: str = "kill"
+    side: str = "attackers"
+    reward: str = "shaped"
+    tick_limit: int | None = None
+    spawners: Sequence[Spawner] = ()
+    respawn: int | tuple[int, int] | None = None
+    last_hits_a_level: int = 0
+    levels_a_kill: int = 0
+    guarded_bases: bool = False
+    overtime: int = 0
+    overtime_damage: int = 0
+    mirror: bool = False
+    symmetric: bool = False
 
     def __post_init__(self) -> None:
         fields = vars(self)
-        for part in ("attackers", "defenders", "clutter"):
-            groups = fields[part] if isinstance(fields[part], list | tuple) else [fields[part]]
-            fields[part] = tuple(
-                group if isinstance(group, Group) else from_fields(Group, group) for group in groups
+        for name, kind in _PARTS.items():
+            parts = fields[name] if isinstance(fields[name], list | tuple) else [fields[name]]
+            fields[name] = tuple(
+                part if isinstance(part, kind) else from_fields(kind, part) for part in parts
             )
-        for bot in ("teammate_bot", "opponent_bot"):
-            fields[bot] = member_named(Bot, fields[bot]).name.lower()
+        for name, choices in _NAMES.items():
+            fields[name] = member_named(choices, fields[name]).name.lower()
+        self._check_mechanics()
         if self.scatter is not None:
-            most = MAP_ROWS * MAP_COLUMNS
-            fields["scatter"] = _span("scatter", self.scatter, whole_number, 3, most)
+            fields["scatter"] = span(
+                "scatter", self.scatter, whole_number, 3, MAP_ROWS * MAP_COLUMNS
+            )
+            if self.symmetric or not self.is_lane_push:
+                raise ValueError("scattered maps are lane pushes; use groups for any other game")
         if self.board is not None and not isinstance(self.board, str):
             raise TypeError(f"a board is the drawing's text, not {self.board!r}; read the file")
         has_groups = bool(self.attackers or self.defenders or self.clutter)
         if has_groups + (self.scatter is not None) + (self.board is not None) != 1:
             raise ValueError("a scenario takes exactly one of: groups, scatter, board")
+        if self.symmetric:
+            self._keep_left_half()
         if has_groups:
             self._check_groups()
 
@@ -145,23 +132,90 @@ class Scenario:
         require_known("scenario", name, PRESETS)
         return PRESETS[name]
 
+    @property
+    def goals(self) -> tuple[Goal, Goal]:
+        """Each side's goal."""
+        return member_named(Goal, self.attackers_goal), member_named(Goal, self.defenders_goal)
+
+    @property
+    def is_lane_push(self) -> bool:
+        """Whether its goals are the usual ones."""
+        return self.goals == (Goal.DESTROY, Goal.KILL)
+
+    def on_board(self, board: str) -> "Scenario":
+        """Return the same game, played from a drawing as it is drawn."""
+        maps: dict[str, Any] = {"attackers": (), "defenders": (), "clutter": (), "scatter": None}
+        return dataclasses.replace(self, **maps, board=board, mirror=False)
+
+    def most(self, kinds: Sequence[Kind], side: Side | None) -> int:
+        """Return how many objects of these kinds its groups can give a side, or `None` nobody."""
+        own = self.attackers if side == Side.ATTACKERS or self.symmetric else self.defenders
+        return sum(group.most(kinds) for group in (self.clutter if side is None else own))
+
+    def require_goals(self, placed: Census) -> None:
+        """Refuse goals that cannot be met with what is placed at the start, and what is spawned."""
+
+        def census(kinds: Sequence[Kind], side: Side | None) -> int:
+            owner = None if side is None else "attackers" if self.symmetric else side.name.lower()
+            return placed(kinds, side) + sum(
+                Kind[each.kind.upper()] in kinds and each.side == owner for each in self.spawners
+            )
+
+        require_reachable(self.goals, census, self.tick_limit)
+
+    def _check_mechanics(self) -> None:
+        fields = vars(self)
+        if self.tick_limit is not None:
+            fields["tick_limit"] = whole_number("tick_limit", self.tick_limit, 1, MAX_TICKS)
+        if self.respawn is not None:
+            fields["respawn"] = first, last = span(
+                "respawn", self.respawn, whole_number, 1, MAX_TICKS
+            )
+            if first != last and self.tick_limit is None:
+                raise ValueError("a respawn that grows until the last tick needs a tick_limit")
+        for name in ("last_hits_a_level", "levels_a_kill"):
+            fields[name] = whole_number(name, fields[name], 0, MAX_LEVEL)
+        fields["overtime"] = whole_number("overtime", self.overtime, 0, MAX_TICKS)
+        fields["overtime_damage"] = whole_number(
+            "overtime_damage", self.overtime_damage, 0, MAX_HEALTH
+        )
+        for name in ("guarded_bases", "mirror", "symmetric"):
+            if not isinstance(fields[name], bool):
+                raise ValueError(f"{name} must be true or false, not {fields[name]!r}")
+        if len(self.spawners) > (most := MAX_SPAWNERS // (1 + self.symmetric)):
+            raise ValueError(f"this scenario has at most {most} spawners, not {len(self.spawners)}")
+        for spawner in self.spawners:
+            if self.tick_limit is not None and spawner.first >= self.tick_limit:
+                raise ValueError(
+                    f"a spawner's first tick, {spawner.first}, is after the game's end"
+                )
+
+    def _keep_left_half(self) -> None:
+        if self.defenders or any(spawner.side == "defenders" for spawner in self.spawners):
+            raise ValueError(
+                "a symmetric scenario's defenders mirror its attackers; leave them out"
+            )
+        vars(self).update(
+            attackers=tuple(_left_half(group, False) for group in self.attackers),
+            clutter=tuple(_left_half(group, True) for group in self.clutter),
+            spawners=tuple(_left_half(each, each.side is None) for each in self.spawners),
+        )
+
     def _check_groups(self) -> None:
         if len(self.attackers) + len(self.defenders) + len(self.clutter) > MAX_GROUPS:
             raise ValueError(f"a scenario has at most {MAX_GROUPS} groups")
-        for side, groups in (("attackers", self.attackers), ("defenders", self.defenders)):
+        for side, groups in zip(Side, (self.attackers, self.defenders), strict=True):
+            name = side.name.lower()
             if any(not group.choices() <= set(UNITS) for group in groups):
-                raise ValueError(f"the {side} field only units; terrain and items are clutter")
-            if (most := sum(group.most(AVATARS) for group in groups)) > MAX_AVATARS:
-                raise ValueError(f"the {side} can have {most} avatars; the limit is {MAX_AVATARS}")
-        if any(group.most(AVATARS + STRUCTURES) for group in self.clutter):
+                raise ValueError(f"the {name} field only units; terrain and items are clutter")
+            if (most := self.most(AVATARS, side)) > MAX_AVATARS:
+                raise ValueError(f"the {name} can have {most} avatars; the limit is {MAX_AVATARS}")
+        if self.most(AVATARS + STRUCTURES, None):
             raise ValueError("clutter is neutral, so it cannot hold avatars or structures")
-        needs = {
-            "a structure among the defenders": (g.most(STRUCTURES) for g in self.defenders),
-            "an avatar among the attackers": (g.most(AVATARS) for g in self.attackers),
-            "a creep with a key among the attackers, such as Group('creep', keys=1)": (
-                g.most([Kind.CREEP]) and g.keys for g in self.attackers
-            ),
-        }
-        for need, met in needs.items():
-            if not any(met):
-                raise ValueError(f"a lane push needs {need}")
+        self.require_goals(self.most)
+        has_key = any(group.most([Kind.CREEP]) and group.keys for group in self.attackers)
+        if self.is_lane_push and not has_key and not any(each.keys for each in self.spawners):
+            raise ValueError(
+                "a lane push needs a creep with a key among the attackers, such as "
+                "Group('creep', keys=1)"
+            )

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from moba_lanepush.checks import require_known, whole_number
-from moba_lanepush.engine.vocabulary import TICK_LIMIT, Reward, Side, member_named
+from moba_lanepush.engine.vocabulary import TICK_LIMIT, Side
 from moba_lanepush.storage import BUILT_IN
 from moba_lanepush.tasks.mixes import Mix, ScenarioLike, as_mix, on_boards, weighted
+from moba_lanepush.tasks.rewards import FrozenReward, RewardLike, frozen_reward
 from moba_lanepush.tasks.rules import Rules, RulesLike, as_rules
 from moba_lanepush.tasks.seeds import MAX_MAPS
 
@@ -16,7 +17,7 @@ Pool: TypeAlias = tuple[tuple[Any, float], ...]
 
 NO_LIMIT, BOTH = -1, "both"
 ROLES = ("opponent", "teammate")
-_NEVER = 2**62
+NEVER = 2**62
 _SIDES = {"attackers": (Side.ATTACKERS,), "defenders": (Side.DEFENDERS,), BOTH: tuple(Side)}
 
 
@@ -29,7 +30,7 @@ class TaskSettings(TypedDict, total=False):
         board: A drawing, or a list of them, to play instead of the scenario's maps.
         team: Whether every avatar of the side is played, or only the first.
         rules: A dict of changes, or a whole `Rules`.
-        reward: `shaped`, `sparse` or `bold`.
+        reward: `shaped`, `sparse`, `bold`, or a dict of weights for the names of `Term`.
         opponent: A policy, or a weighted pool, for the other side's avatars.
         teammate: One for the other avatars of the side.
         max_episode_steps: The tick at which games are cut short, or -1 for never.
@@ -41,7 +42,7 @@ class TaskSettings(TypedDict, total=False):
     board: str | Sequence[Any] | None
     team: bool | None
     rules: RulesLike
-    reward: str | None
+    reward: RewardLike | None
     opponent: Any
     teammate: Any
     max_episode_steps: int | None
@@ -66,32 +67,33 @@ def _names(pool: Iterable[tuple[Any, float]]) -> str:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Task:
-    """What is played. Without an opponent or a teammate, the scenario's bots fill those seats."""
+    """What is played. A side, reward, time limit or bot that is unset is the scenario's own."""
 
     scenario: str | Mix = "lane"
-    side: str = "attackers"
+    side: str | None = None
     team: bool = False
     rules: Rules = dataclasses.field(default_factory=Rules)
-    reward: str = "shaped"
+    reward: FrozenReward | None = None
     opponent: Pool = ()
     teammate: Pool = ()
-    max_episode_steps: int = TICK_LIMIT
+    max_episode_steps: int | None = None
     num_maps: int = 0
     start_map: int = 0
 
     def __post_init__(self) -> None:
         fields, mix = vars(self), as_mix(self.scenario)
         fields["scenario"] = self.scenario if isinstance(self.scenario, str) else mix
-        side = self.side.name if isinstance(self.side, Side) else self.side
-        require_known("side", side.lower() if isinstance(side, str) else side, _SIDES)
-        fields["side"], fields["rules"] = side.lower(), as_rules(self.rules)
+        if (side := self.side.name if isinstance(self.side, Side) else self.side) is not None:
+            fields["side"] = side.lower() if isinstance(side, str) else side
+            require_known("side", self.side, _SIDES)
+        fields["rules"] = as_rules(self.rules)
         fields["team"] = bool(self.team) or self.side == BOTH
-        fields["reward"] = member_named(Reward, self.reward).name.lower()
+        fields["reward"] = None if self.reward is None else frozen_reward(self.reward)
         for role in ROLES:
             is_unset = isinstance(fields[role], tuple) and not fields[role]
             fields[role] = () if is_unset else weighted("policies", fields[role])
-        if self.max_episode_steps != NO_LIMIT:
-            limit = whole_number("max_episode_steps", self.max_episode_steps, 1, _NEVER)
+        if self.max_episode_steps not in (None, NO_LIMIT):
+            limit = whole_number("max_episode_steps", self.max_episode_steps, 1, NEVER)
             fields["max_episode_steps"] = limit
         fields["num_maps"] = whole_number("num_maps", self.num_maps, 0, MAX_MAPS)
         fields["start_map"] = whole_number("start_map", self.start_map, 0, MAX_MAPS - self.num_maps)
@@ -108,7 +110,8 @@ class Task:
         """Say who plays what against whom, and whatever else is not the usual."""
         mix, named = as_mix(self.scenario), isinstance(self.scenario, str)
         maps = self.scenario if named else f"{len(mix)} given scenario{'s' * (len(mix) > 1)}"
-        player = f"the {self.side}" if self.team else f"one of the {self.side}"
+        side = self.side or self.scenarios_own("side") or "side that each scenario names"
+        player = f"the {side}" if self.team else f"one of the {side}"
         parts = [f"{player} on {maps}" if self.side != BOTH else f"both sides on {maps}"]
         if self.side != BOTH:
             bots = [(scenario.opponent_bot, weight) for scenario, weight in mix]
@@ -118,20 +121,27 @@ class Task:
             parts.append(f"beside {_names(self.teammate or bots)}")
         if self.num_maps:
             parts.append(f"maps {self.start_map} to {self.start_map + self.num_maps - 1}")
-        if self.max_episode_steps != TICK_LIMIT:
+        if self.max_episode_steps is not None:
             parts.append(f"max_episode_steps={self.max_episode_steps}")
         changes = vars(self.rules).items() - vars(Rules()).items()
         return ", ".join([*parts, *(f"{name}={value}" for name, value in sorted(changes))])
 
     @property
-    def sides(self) -> tuple[Side, ...]:
-        """The sides that are played."""
-        return _SIDES[self.side]
+    def benches(self) -> tuple[Side, ...]:
+        """Whose seats are the caller's. With no side named, the scenario's own has the first."""
+        return _SIDES[self.side or "attackers"]
 
     @property
-    def tick_limit(self) -> int:
-        """The tick at which games are cut short."""
-        return _NEVER if self.max_episode_steps == NO_LIMIT else self.max_episode_steps
+    def longest_game(self) -> int:
+        """The most ticks that a game can last, which may be `NEVER`."""
+        said = NEVER if self.max_episode_steps == NO_LIMIT else self.max_episode_steps
+        limits = (scenario.tick_limit for scenario, _ in as_mix(self.scenario))
+        return max(min(own, said or NEVER) if own else said or TICK_LIMIT for own in limits)
+
+    def scenarios_own(self, name: str) -> Any:
+        """Return a field of its scenarios, or `None` if they differ in it."""
+        first, *others = {getattr(scenario, name) for scenario, _ in as_mix(self.scenario)}
+        return None if others else first
 
     def changed(
         self,

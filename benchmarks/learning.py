@@ -1,0 +1,123 @@
+"""What PPO makes of each situation: `python benchmarks/learning.py FOLDER [WORKERS]`.
+
+Each trial is one run with seed 0, scored over 2,000 test seeds. The same command resumes.
+"""
+
+import functools
+import itertools
+import json
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from blind import train_blind
+from stable_baselines3 import PPO
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.vec_env import VecFrameStack
+from torch import Tensor, nn
+
+from moba_lanepush import SUITE
+from moba_lanepush.agents import evaluate, make_sb3_env, train_agent
+from moba_lanepush.agents.networks import policy_arguments
+from moba_lanepush.agents.policies import QuickPolicy
+from moba_lanepush.agents.ppo import sb3_settings, tuned_for
+from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
+from moba_lanepush.models.accordion import FEATURES, CellFeatures
+from moba_lanepush.models.machine import training_process
+from moba_lanepush.storage import write_bytes
+from moba_lanepush.tasks.seeds import training_seed
+
+SITUATIONS = SUITE[2:]
+STEPS, STOCK_STEPS, SHIRKING_STEPS = 5_000_000, 300_000, 1_000_000
+STACKED, STACKED_IN = 2, ("gank", "forage")
+
+
+class StackedCellCNN(BaseFeaturesExtractor):
+    """`CellCNN`, with each cell's features of several frames side by side."""
+
+    def __init__(self, observation_space: gym.spaces.Box) -> None:
+        super().__init__(observation_space, 128)
+        self.cells = CellFeatures()
+        self.layers = nn.Sequential(
+            nn.Linear(FEATURES * STACKED, 32),
+            nn.ReLU(),
+            nn.Linear(32, 8),
+            nn.Flatten(),
+            nn.Linear(VIEW_ROWS * VIEW_COLUMNS * 8, 128),
+            nn.ReLU(),
+        )
+
+    def forward(self, stacks: Tensor) -> Tensor:
+        frames = stacks.movedim(-1, 1).unflatten(1, (STACKED, len(Channel))).flatten(0, 1)
+        cells = self.cells(frames).unflatten(0, (-1, STACKED)).flatten(1, 2)
+        return self.layers(cells.movedim(1, -1))
+
+
+def percent(rate: float) -> str:
+    return f"{rate:.1%}"
+
+
+def blind(name: str, folder: Path) -> str:
+    return percent(max(evaluate(policy, name).win_rate for policy in train_blind(name)))
+
+
+def stock(name: str, folder: Path) -> str:
+    model = PPO("MlpPolicy", gym.make("LanePush-v0", scenario=name), seed=0, device="cpu")
+    return percent(evaluate(model.learn(STOCK_STEPS)).win_rate)
+
+
+def raw(name: str, folder: Path) -> str:
+    agent = train_agent(folder, name, encoder="raw", steps=STEPS, progress=False)
+    return percent(evaluate(agent).win_rate)
+
+
+def embedded(name: str, folder: Path) -> str:
+    return percent(evaluate(train_agent(folder, name, steps=STEPS, progress=False)).win_rate)
+
+
+def stacked(name: str, folder: Path) -> str:
+    tuning = tuned_for(raw=True, network="cell-cnn")
+    envs = make_sb3_env(tuning.num_envs, "raw", training_seed(0, "stacked"), scenario=name)
+    network = policy_arguments("cell-cnn") | {"features_extractor_class": StackedCellCNN}
+    settings = sb3_settings(tuning) | {"policy_kwargs": network, "device": "cpu"}
+    model = PPO(QuickPolicy, VecFrameStack(envs, STACKED), **settings)
+    return percent(evaluate(model.learn(STEPS)).win_rate)
+
+
+def shirking(name: str, folder: Path) -> str:
+    """Train for the most reward short of a win; return its best game's, and the worst win's."""
+    no_wins = {"progress": 1, "win": -10}
+    agent = train_agent(
+        folder, name, encoder="raw", steps=SHIRKING_STEPS, reward=no_wins, progress=False
+    )
+    shirked = evaluate(agent, reward="bold").episodes
+    best = max(game.reward for game in shirked if not game.won)
+    worst = min(game.reward for game in evaluate("expert", name).episodes if game.won)
+    return f"{best:.2f} / {worst:.2f}"
+
+
+TRIALS = (raw, stacked, stock, blind, embedded, shirking)
+
+
+def run(out: Path, trial: Any, name: str) -> str:
+    result = out / f"{trial.__name__}-{name}.json"
+    if trial is stacked and name not in STACKED_IN:
+        return ""
+    if not result.exists():
+        with training_process(threads=1, seed=0):
+            write_bytes(result, json.dumps(trial(name, result.with_suffix(""))).encode())
+    return json.loads(result.read_text())
+
+
+if __name__ == "__main__":
+    jobs = list(itertools.product(TRIALS, SITUATIONS))
+    workers = int(sys.argv[2]) if len(sys.argv) > 2 else 1
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        done = pool.map(functools.partial(run, Path(sys.argv[1])), *zip(*jobs, strict=True))
+        cells = dict(zip(jobs, done, strict=True))
+    print(f"| situation | {' | '.join(t.__name__ for t in TRIALS)} |\n|---|{'--:|' * len(TRIALS)}")
+    for name in SITUATIONS:
+        print(f"| `{name}` | {' | '.join(cells[trial, name] for trial in TRIALS)} |")
