@@ -34,12 +34,14 @@ def print_situations() -> None:
 
 def print_matches() -> None:
     """Both teams are whole: no seat is left to a teammate."""
-    print_heading("match", "`expert` against", columns=("wins", "draws", "losses"))
-    for name, bot in itertools.product(MATCHES, BOT_NAMES):
-        games = evaluate("expert", name, opponent=bot, team=True).episodes
+    print_heading("match", "`expert` against", "games", columns=("wins", "draws", "losses"))
+    # Over 2,000 games, chance alone parts two equal sides by 2.2 points (one standard deviation).
+    rivals = [*((bot, 2_000) for bot in BOT_NAMES), ("expert", 100_000)]
+    for name, (bot, count) in itertools.product(MATCHES, rivals):
+        games = evaluate("expert", name, episodes=count, opponent=bot, team=True).episodes
         ends = Counter(game.outcome for game in games)
         rates = (f"{ends[end] / len(games):.1%}" for end in ("won", "drawn", "lost"))
-        print(f"| `{name}` | `{bot}` | {' | '.join(rates)} |")
+        print(f"| `{name}` | `{bot}` | {count:,} | {' | '.join(rates)} |")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,8 @@ def pictures_of_play(
             ticks.append(tick)
             yield picture(tick.frames)
         _, won, outcome, length, *_ = episodes_of(arena, [seed], ticks)[0]
-        print(f"Seed {seed}: {'won' if won else 'not won'}, {outcome}, {length} ticks", flush=True)
+        verdict = ", ".join(dict.fromkeys(["won" if won else "not won", outcome]))
+        print(f"Seed {seed}: {verdict}, {length} ticks", flush=True)
         yield from [picture(ticks[-1].frames)] * RENDER_FPS
 
 
