@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
+from stable_baselines3.common.utils import set_random_seed
 
 from moba_lanepush.agents import SB3VecEnv
 from moba_lanepush.agents.ppo import Tuning, build_ppo
@@ -50,6 +51,7 @@ class OnTheClock:
 
 def train_blind(scenario: Any, steps: int = STEPS) -> list[OnTheClock]:
     """Return the trained policy twice: drawing its actions, and greedy."""
+    set_random_seed(0)
     tuning = Tuning(n_steps=32, n_epochs=2, gae_lambda=0.9)  # a clock says little of the value
     envs = gym.make_vec(
         "LanePush-v0", tuning.num_envs, autoreset_mode="SameStep", scenario=scenario

@@ -16,6 +16,7 @@ import gymnasium as gym
 from blind import train_blind
 from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.utils import set_random_seed
 from stable_baselines3.common.vec_env import VecFrameStack
 from torch import Tensor, nn
 
@@ -79,6 +80,7 @@ def embedded(name: str, folder: Path) -> str:
 
 
 def stacked(name: str, folder: Path) -> str:
+    set_random_seed(0)
     tuning = tuned_for(raw=True, network="cell-cnn")
     envs = make_sb3_env(tuning.num_envs, "raw", training_seed(0, "stacked"), scenario=name)
     network = policy_arguments("cell-cnn") | {"features_extractor_class": StackedCellCNN}

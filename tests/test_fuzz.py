@@ -122,7 +122,7 @@ def plays(**game):
     """Return whether the settings were accepted; then they must play."""
     try:
         envs = gym.make_vec("LanePush-v0", 4, **game)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, FileNotFoundError):  # the last for a folder without an agent
         return False
     assert are_frames(envs.reset(seed=0)[0])
     for bot in BOT_NAMES * 6:

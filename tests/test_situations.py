@@ -195,3 +195,15 @@ def test_a_mirrored_position_with_swapped_teams_is_the_same_game(board):
         for action in np.flatnonzero(mask).tolist():
             cells = touched(env, name, action)
             assert {(row, 14 - column) for row, column in cells} == touched(image, twin, action)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("camps", "one of the attackers on camps"),
+        ("hold", "one of the defenders on hold, against expert"),
+        ("teamfight", "one of the attackers on teamfight, against rush, beside expert"),
+    ],
+)
+def test_a_task_names_only_those_who_play(name, said):
+    assert str(gym.make(id_of(name)).unwrapped.task) == said

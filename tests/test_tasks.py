@@ -27,8 +27,7 @@ def test_a_run_goes_on_in_its_parents_game_unless_changed(tmp_path):
     game = {"opponent": "reflex", "num_maps": 5, "max_episode_steps": 50}
     child = train_agent(tmp_path / "a", start_from="ppo-defender", **game, **STILL)
     assert str(child.task) == (
-        "one of the defenders on lane, against reflex, beside expert, maps 0 to 4, "
-        "max_episode_steps=50"
+        "one of the defenders on lane, against reflex, maps 0 to 4, max_episode_steps=50"
     )
     assert child.task.reward == "bold"
     grandchild = train_agent(tmp_path / "b", "lane-hard", start_from=tmp_path / "a", **STILL)

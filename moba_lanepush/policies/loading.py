@@ -33,7 +33,7 @@ def _named(policy: PathLike, encoder: EncoderLike) -> Bot | Agent:
     name = built_in_name(policy, names, AGENT_SETTINGS)
     if name in BOT_NAMES:
         return member_named(Bot, name)
-    if name is None and not Path(policy).is_dir():
+    if name is None and (policy == "" or not Path(policy).is_dir()):
         raise ValueError(
             f"unknown policy {str(policy)!r}; choose from {', '.join(names)}, "
             "or give the folder of a trained agent"

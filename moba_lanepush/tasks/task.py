@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from moba_lanepush.checks import require_known, whole_number
-from moba_lanepush.engine.vocabulary import TICK_LIMIT, Side
+from moba_lanepush.engine.vocabulary import AVATARS, MAX_AVATARS, TICK_LIMIT, Side
 from moba_lanepush.storage import BUILT_IN
 from moba_lanepush.tasks.mixes import Mix, ScenarioLike, as_mix, on_boards, weighted
 from moba_lanepush.tasks.rewards import FrozenReward, RewardLike, frozen_reward
@@ -113,10 +113,10 @@ class Task:
         side = self.side or self.scenarios_own("side") or "side that each scenario names"
         player = f"the {side}" if self.team else f"one of the {side}"
         parts = [f"{player} on {maps}" if self.side != BOTH else f"both sides on {maps}"]
-        if self.side != BOTH:
+        if self.side != BOTH and self._most_avatars(own=False):
             bots = [(scenario.opponent_bot, weight) for scenario, weight in mix]
             parts.append(f"against {_names(self.opponent or bots)}")
-        if not self.team:
+        if not self.team and self._most_avatars(own=True) > 1:
             bots = [(scenario.teammate_bot, weight) for scenario, weight in mix]
             parts.append(f"beside {_names(self.teammate or bots)}")
         if self.num_maps:
@@ -125,6 +125,15 @@ class Task:
             parts.append(f"max_episode_steps={self.max_episode_steps}")
         changes = vars(self.rules).items() - vars(Rules()).items()
         return ", ".join([*parts, *(f"{name}={value}" for name, value in sorted(changes))])
+
+    def _most_avatars(self, own: bool) -> int:
+        """Return how many avatars the caller's side, or the other, may have."""
+        counts = []
+        for scenario, _ in as_mix(self.scenario):
+            side = Side(((self.side or scenario.side) == "attackers") != own)
+            has_groups = scenario.scatter is None and scenario.board is None
+            counts.append(scenario.most(AVATARS, side) if has_groups else MAX_AVATARS)
+        return max(counts)
 
     @property
     def benches(self) -> tuple[Side, ...]:
