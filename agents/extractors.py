@@ -55,6 +55,21 @@ class CellCNN(BaseFeaturesExtractor):
         return features
 
 
+class CellCNN3x3(BaseFeaturesExtractor):
+    """Like `CellCNN`, but its second convolution is 3×3."""
+
+    def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
+        require_shape(self, observation_space)
+        super().__init__(observation_space, features_dim)
+        self.cells, layers = CellFeatures(), _cell_layers(FEATURES, 16, features_dim)
+        self.first, self.second, self.dense = layers[:2], nn.Conv2d(16, 8, 3, padding=1), layers[3:]
+
+    def forward(self, frames: Tensor) -> Tensor:
+        cells = self.first(self.cells(frames.movedim(-1, 1)).movedim(1, -1))
+        features: Tensor = self.dense(self.second(cells.movedim(-1, 1)).movedim(1, -1))
+        return features
+
+
 class EncoderExtractor(BaseFeaturesExtractor):
     """A trained Conv_A²E encoder inside the policy, frozen or fine-tuned with it."""
 

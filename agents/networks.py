@@ -11,7 +11,7 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
-from moba_lanepush.agents.extractors import CellCNN, FrameCNN
+from moba_lanepush.agents.extractors import CellCNN, CellCNN3x3, FrameCNN
 from moba_lanepush.checks import require_known
 from moba_lanepush.engine.vocabulary import ACTION_COUNT
 from moba_lanepush.envs.common import frame_space
@@ -23,6 +23,7 @@ NETWORKS: dict[str, dict[str, Any]] = {
     "mlp": {"net_arch": [128, 128]},
     "wide-mlp": {"net_arch": [256, 256]},
     "cell-cnn": {"net_arch": [128], "features_extractor_class": CellCNN},
+    "cell-cnn-3x3": {"net_arch": [128], "features_extractor_class": CellCNN3x3},
     "cnn": {"net_arch": [128], "features_extractor_class": FrameCNN},
 }
 

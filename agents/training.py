@@ -201,7 +201,8 @@ def train_agent(
         side: `attackers` or `defenders`; by default the scenario's own.
         encoder: Any encoder, or `"raw"` for frames.
         steps: How many steps to learn from, rounded up to whole rollouts. Each seat counts its own.
-        network: `mlp` or `wide-mlp`; for raw frames also `cell-cnn`, their default, or `cnn`.
+        network: `mlp` or `wide-mlp`; for raw frames also `cell-cnn`, their default,
+            `cell-cnn-3x3` or `cnn`.
         masks: Whether to train sb3-contrib's `MaskablePPO`.
         tuning: PPO settings to override; see `Tuning`.
         start_from: The name or folder of an agent to go on from. Its task, encoder, network and

@@ -15,7 +15,8 @@ from moba_lanepush.agents.curves import CurveRecorder, Point
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.agents.training import DEFAULT_STEPS
 from moba_lanepush.models.machine import training_process
-from moba_lanepush.study.learning import first_at_goal
+from moba_lanepush.study.board import first_at
+from moba_lanepush.study.board_report import GOAL
 from moba_lanepush.study.observations import observation
 from moba_lanepush.tasks.seeds import training_seed
 
@@ -51,14 +52,14 @@ def steps_to_goal(name: str, settings: dict[str, Any], seed: int, patience: floa
     curve: list[Point] = []
 
     def check() -> None:
-        if curve and (curve[-1].steps > patience or np.isfinite(first_at_goal(curve)[0])):
+        if curve and (curve[-1].steps > patience or np.isfinite(first_at(GOAL, curve)[0])):
             raise TrialOver
 
     np.random.seed(seed)  # noqa: NPY002
     with training_process(1, seed), contextlib.suppress(TrialOver):
         env = make_sb3_env(tuning.num_envs, encoder, games, reward=reward)
         build_ppo(env, tuning, network).learn(DEFAULT_STEPS, CurveRecorder(curve, check))
-    return first_at_goal(curve)[0]
+    return first_at(GOAL, curve)[0]
 
 
 def search(name: str) -> dict[str, Any]:
@@ -80,5 +81,5 @@ def search(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or ["fca", "cell-cnn", "raw-cnn", "raw-mlp"]:
+    for each in sys.argv[1:] or ["fca", "cell-cnn", "cell-cnn-3x3", "raw-cnn", "raw-mlp"]:
         print(each, search(each), flush=True)

@@ -6,6 +6,8 @@ import gymnasium
 
 _SITUATIONS = ("duel", "teamfight", "gank", "escape", "hold", "farm", "camps", "forage")
 SUITE = ("lane", "lane-hard", *_SITUATIONS)
+# No shipped encoder was trained on their frames, or chosen by their results.
+HELD_OUT = ("teamfight", "gank", "escape", "camps")
 MATCHES = ("match", "match-team")
 # Gymnasium adds a time limit to these. The others leave it to the scenario.
 LIMITED_IDS = ("LanePush-v0", "LanePushEmbedding-v0")

@@ -5,6 +5,7 @@ from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.agents.curves import Point
 from moba_lanepush.study import learning
 from moba_lanepush.study.baselines import baseline_errors
+from moba_lanepush.study.board import first_at
 from moba_lanepush.study.observations import BASELINES, observation
 from moba_lanepush.study.plan import Plan
 
@@ -38,9 +39,9 @@ def test_the_baselines_have_their_sizes(frames):
 
 def test_a_run_that_never_reaches_the_goal_counts_as_infinite():
     curve = [Point(1000 * n, n, 1, rate, 0, 0) for n, rate in enumerate([0.1, 0.79, 0.8, 0.9])]
-    assert learning.first_at_goal(curve) == (2000, 2)
-    assert learning.first_at_goal([curve[0], curve[3]]) == pytest.approx((2625, 2.625))
-    assert learning.first_at_goal(curve[:2]) == (np.inf, np.inf)
+    assert first_at(0.8, curve) == (2000, 2)
+    assert first_at(0.8, [curve[0], curve[3]]) == pytest.approx((2625, 2.625))
+    assert first_at(0.8, curve[:2]) == (np.inf, np.inf)
 
 
 def test_the_report_holds_every_finished_run_in_the_folder(tmp_path):

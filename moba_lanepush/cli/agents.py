@@ -15,7 +15,7 @@ def train(
     out: options.Out = Path("runs/agent"),
     encoder: Annotated[str | None, Option(help="A shipped name, a folder, or raw.")] = None,
     network: Annotated[
-        str | None, Option(help="mlp or wide-mlp; for raw also cell-cnn, its default, or cnn.")
+        str | None, Option(help="mlp, wide-mlp; for raw also cell-cnn, cell-cnn-3x3 or cnn.")
     ] = None,
     steps: Annotated[
         int | None, Option(help="By default 3,000,000. With more, a finished run goes on.")

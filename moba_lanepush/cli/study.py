@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from moba_lanepush.cli import options
+from moba_lanepush.ids import SUITE
 
 if TYPE_CHECKING:
     from moba_lanepush.study.jobs import Executor
@@ -35,13 +36,21 @@ def study(
     agents: Annotated[
         bool, Option("--agents", help="Instead, compare PPO on each encoder and baseline.")
     ] = False,
+    suite: Annotated[
+        bool | None, Option("--suite", help="With --agents: in all ten situations.")
+    ] = None,
+    scenario: Annotated[
+        list[str] | None, Option(help="With --agents: in these, not lane; may be repeated.")
+    ] = None,
     add: Annotated[
         list[str] | None, Option(metavar="FOLDER", help="With --agents: your encoder too.")
     ] = None,
     only: Annotated[
         list[str] | None, Option(metavar="NAME", help="With --agents: just these; may be repeated.")
     ] = None,
-    steps: Annotated[int | None, Option(help="With --agents; by default 3,000,000.")] = None,
+    steps: Annotated[
+        int | None, Option(help="With --agents; by default 3,000,000, or 1,000,000 with --suite.")
+    ] = None,
     seeds: Annotated[int | None, Option(help="By default 3, or 5 with --agents.")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
@@ -57,18 +66,21 @@ def study(
     device = "cpu" if device == "auto" and (agents or ray is not None) else device
     executor = _executor(ray, workers, device)
 
-    from moba_lanepush.study.learning import compare_agents, every_observation
+    from moba_lanepush.study.learning import SUITE_STEPS, compare_agents
+    from moba_lanepush.study.observations import every_observation, suite_observations
     from moba_lanepush.study.plan import Plan
     from moba_lanepush.study.runner import run_study
 
     for_paper = _given(paper=paper, updates=updates, frames=frames)
-    if stray := for_paper if agents else _given(add=add, only=only, steps=steps):
+    for_agents = _given(suite=suite, scenario=scenario, add=add, only=only, steps=steps)
+    if stray := for_paper if agents else for_agents:
         raise ValueError(f"--{next(iter(stray))} goes {'without' if agents else 'with'} --agents")
     if agents:
-        names = [*(only or every_observation()), *(add or [])]
-        report = compare_agents(
-            out, names, executor, **_given(steps=steps, seeds=seeds), seed=seed, device=device
-        )
+        names = [*(only or (suite_observations() if suite else every_observation())), *(add or [])]
+        scenarios = [*(SUITE if suite else ()), *map(options.read_scenario, scenario or [])]
+        steps = SUITE_STEPS if suite and steps is None else steps
+        settings = _given(steps=steps, seeds=seeds, scenarios=scenarios or None)
+        report = compare_agents(out, names, executor, **settings, seed=seed, device=device)
     else:
         plan = Plan(**for_paper, **_given(seeds=seeds), seed=seed)
         report = run_study(out, plan, executor, device, workers)

@@ -5,14 +5,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from moba_lanepush.data.generate import new_frames, write_opening_frames, write_played_frames
+from moba_lanepush.data.generate import (
+    new_frames,
+    varied_players,
+    write_opening_frames,
+    write_played_frames,
+)
 from moba_lanepush.data.shards import FrameDataset
-from moba_lanepush.engine.vocabulary import AVATARS, Bot, Floats, Side
+from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.envs.arena import Arena
-from moba_lanepush.policies.interface import BotPolicy
 from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
 from moba_lanepush.tasks.presets import LANES
-from moba_lanepush.tasks.scenario import Scenario
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task
 
@@ -20,30 +23,17 @@ Pools: TypeAlias = Callable[[int], Floats]
 
 POOL_FRAMES = 32_000
 ALL_SCENARIOS = ("scatter", *LANES)
-# Bots, and how often each acts at random instead.
-_SKILLS = ((Bot.EXPERT, 0.05), (Bot.EXPERT, 0.4), (Bot.RUSH, 0.2), (Bot.RANDOM, 0.0))
-# An aimless agent would otherwise fill the data with a map that everyone else has left.
-_LONGEST_GAME = 80
 _FRAMES_A_SLOT = 125
 _SHARDS_A_POOL = 8
 
 
-def _has_defenders(scenario: Scenario) -> bool:
-    return scenario.scatter is not None or bool(scenario.most(AVATARS, Side.DEFENDERS))
-
-
 def write_varied_play(frames: Floats, env_seed: int, scenarios: ScenarioLike = LANES) -> None:
     """Fill `frames` with equal shares of each side's games at each skill."""
-    mix = as_mix(scenarios)
-    defended = tuple(entry for entry in mix if _has_defenders(entry[0]))
-    sides = {"attackers": mix} | ({"defenders": defended} if defended else {})
-    players = [(side, *skill) for side in sides for skill in _SKILLS]
-    for share, (side, bot, noise) in zip(
-        np.array_split(frames, len(players)), players, strict=True
-    ):
+    players = varied_players(scenarios)
+    shares = np.array_split(frames, len(players))
+    for share, (task, bot, noise) in zip(shares, players, strict=True):
         slots = len(share) // _FRAMES_A_SLOT + 1
-        task = Task(scenario=sides[side], side=side, max_episode_steps=_LONGEST_GAME)
-        write_played_frames(share, env_seed, Arena(task, slots), BotPolicy(bot), noise)
+        write_played_frames(share, env_seed, Arena(task, slots), bot, noise)
         env_seed += slots
 
 

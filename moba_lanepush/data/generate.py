@@ -8,16 +8,21 @@ from moba_lanepush.checks import real_number, whole_number
 from moba_lanepush.engine.batch import GameBatch
 from moba_lanepush.engine.vocabulary import (
     ACTION_COUNT,
+    AVATARS,
     FRAME_SHAPE,
     VIEW_COLUMNS,
     VIEW_ROWS,
+    Bot,
     Floats,
+    Integers,
+    Side,
 )
 from moba_lanepush.envs.arena import Arena
-from moba_lanepush.policies.interface import Policy
+from moba_lanepush.policies.interface import BotPolicy, Policy
 from moba_lanepush.policies.loading import as_policy, task_for
-from moba_lanepush.tasks.mixes import ScenarioLike
+from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
 from moba_lanepush.tasks.packing import pack_layouts, pack_setup
+from moba_lanepush.tasks.scenario import Scenario
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task, TaskSettings
 
@@ -26,6 +31,10 @@ MAX_FRAMES_IN_MEMORY = 8_000_000  # 10 GB
 
 _FRAMES_A_GAME = 250  # several episodes each, so that late ticks are as common as in play
 _MOST_GAMES = 256
+# Bots, and how often each acts at random instead.
+_SKILLS = ((Bot.EXPERT, 0.05), (Bot.EXPERT, 0.4), (Bot.RUSH, 0.2), (Bot.RANDOM, 0.0))
+# An aimless agent would otherwise fill the data with a map that everyone else has left.
+_LONGEST_GAME = 80
 _SCATTER = Task(scenario="scatter")
 _ONLY_IN_PLAY = ("team", "opponent", "teammate", "max_episode_steps", "num_maps")
 
@@ -45,6 +54,27 @@ def write_opening_frames(
     return batch.write_opening_frames(frames, whole_number("annotations", annotations, 1, 1000))
 
 
+def noisy_actions(actions: Integers, noise: float, rng: np.random.Generator) -> Integers:
+    """Return the actions, each replaced by a random one with chance `noise`."""
+    if not noise:
+        return actions
+    slips = rng.random(len(actions)) < noise
+    return np.where(slips, rng.integers(ACTION_COUNT, size=len(actions)), actions)
+
+
+def _has_defenders(scenario: Scenario) -> bool:
+    return scenario.scatter is not None or bool(scenario.most(AVATARS, Side.DEFENDERS))
+
+
+def varied_players(scenarios: ScenarioLike) -> list[tuple[Task, Policy, float]]:
+    """Return a task, a bot and its noise, for each side at each skill."""
+    mix = as_mix(scenarios)
+    defended = tuple(entry for entry in mix if _has_defenders(entry[0]))
+    sides = {"attackers": mix} | ({"defenders": defended} if defended else {})
+    tasks = [Task(scenario=sides[s], side=s, max_episode_steps=_LONGEST_GAME) for s in sides]
+    return [(task, BotPolicy(bot), noise) for task in tasks for bot, noise in _SKILLS]
+
+
 def write_played_frames(
     frames: Floats, env_seed: int, arena: Arena, policy: Policy, noise: float = 0.0
 ) -> int:
@@ -61,10 +91,7 @@ def write_played_frames(
         slots = slots[seen[slots, VIEW_ROWS // 2, VIEW_COLUMNS // 2, 0] > 0]  # the dead see nothing
         frames[written : written + len(slots)] = seen[slots[: len(frames) - written]]
         written += len(slots)
-        if noise:
-            slips = rng.random(len(actions)) < noise
-            actions = np.where(slips, rng.integers(ACTION_COUNT, size=len(actions)), actions)
-        seen, _, outcomes, _ = arena.step(actions)
+        seen, _, outcomes, _ = arena.step(noisy_actions(actions, noise, rng))
         if ended := int(np.count_nonzero(over := arena.over())):
             arena.restart(over, seen, outcomes)
             games += ended

@@ -175,6 +175,11 @@ class GameBatch:
         """NumPy would copy a record field by field."""
         return self.games.view(np.uint8).data
 
+    def copy_games(self, source: "GameBatch", times: int) -> None:
+        """Replace the games with `times` copies of each of another batch's, of the same setup."""
+        own = self.games.view(np.uint8).reshape(source.count, times, _GAME_BYTES)
+        own[:] = source.games.view(np.uint8).reshape(source.count, 1, _GAME_BYTES)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_bytes"}
 

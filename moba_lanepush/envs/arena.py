@@ -227,6 +227,11 @@ class Arena:
         """Return which actions can be done in each slot: (slots, 8)."""
         return self.require_started().action_masks(self.batch.seats).reshape(-1, ACTION_COUNT)
 
+    def living_frames(self) -> Floats:
+        """Return each slot's frame, which is blank unless its avatar is alive."""
+        games, columns = np.divmod(np.arange(self.batch.slot_count), len(self.seats))
+        return self.batch.frames(games, self.batch.seats[columns])
+
     def advice(self, policy: Any) -> Integers:
         """Return what a policy without memory would do in each slot, and change nothing."""
         batch = self.require_started()

@@ -1,13 +1,12 @@
 """The study's plots."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from moba_lanepush.agents.curves import Point, style_win_axes
 from moba_lanepush.encoder import Encoder
 from moba_lanepush.engine.vocabulary import Channel, Floats
 from moba_lanepush.storage import replacing
@@ -15,7 +14,8 @@ from moba_lanepush.storage import replacing
 _OBJECTS_SHOWN = 7
 
 
-def _save(figure: Figure, path: Path) -> None:
+def save(figure: Figure, path: Path) -> None:
+    """Write a figure as a PNG."""
     with replacing(path) as draft:
         figure.savefig(draft, dpi=120)
 
@@ -31,7 +31,7 @@ def plot_variants(path: Path, rows: list[dict[str, Any]], baselines: Mapping[str
     for (name, mse), style in zip(baselines.items(), (":", "--"), strict=True):
         axes.axhline(mse, linestyle=style, color="grey", label=name)
     axes.legend()
-    _save(figure, path)
+    save(figure, path)
 
 
 def plot_reconstructions(path: Path, frames: Floats, encoders: Mapping[str, Encoder]) -> None:
@@ -48,30 +48,4 @@ def plot_reconstructions(path: Path, frames: Floats, encoders: Mapping[str, Enco
     for axes, channel in zip(grid[0], Channel, strict=True):
         axes.set_title(channel.name.lower().replace("_", " "))
     figure.colorbar(image, ax=grid, shrink=0.4)
-    _save(figure, path)
-
-
-def plot_learning(
-    path: Path, curves: Mapping[str, Sequence[Sequence[Point]]], dashed: Container[str]
-) -> None:
-    """Plot the median win rate over seeds, within their range, by steps and by seconds."""
-    figure = Figure(figsize=(11, 4.2), layout="constrained")
-    for axes, clock in zip(figure.subplots(1, 2, sharey=True), ("steps", "seconds"), strict=True):
-        for label, runs in curves.items():
-            runs = [run for run in runs if run] or [[Point(0, 0, 0, np.nan, 0, 0)]]
-            times = [[getattr(point, clock) for point in run] for run in runs]
-            grid = np.linspace(max(each[0] for each in times), min(each[-1] for each in times), 60)
-            wins = [
-                np.interp(grid, each, [point.win_rate for point in run])
-                for each, run in zip(times, runs, strict=True)
-            ]
-            style = "--" if label in dashed else "-"
-            (line,) = axes.plot(grid, np.median(wins, 0), style, label=label)
-            axes.fill_between(
-                grid, np.min(wins, 0), np.max(wins, 0), color=line.get_color(), alpha=0.12
-            )
-        axes.set_xlabel(clock)
-        style_win_axes(axes)
-    figure.supylabel("wins in training: median and range of seeds", size="medium")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
-    _save(figure, path)
+    save(figure, path)
