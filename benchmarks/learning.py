@@ -65,22 +65,14 @@ def blind(name: str, folder: Path) -> str:
     return percent(max(evaluate(policy, name).win_rate for policy in train_blind(name)))
 
 
-def stock(name: str, folder: Path, env_id: str = "LanePush-v0") -> str:
-    model = PPO("MlpPolicy", gym.make(env_id, scenario=name), seed=0, device="cpu")
+def stock(name: str, folder: Path) -> str:
+    model = PPO("MlpPolicy", gym.make("LanePush-v0", scenario=name), seed=0, device="cpu")
     return percent(evaluate(model.learn(STOCK_STEPS)).win_rate)
-
-
-def stock_embedded(name: str, folder: Path) -> str:
-    return stock(name, folder, "LanePushEmbedding-v0")
 
 
 def raw(name: str, folder: Path) -> str:
     agent = train_agent(folder, name, encoder="raw", steps=STEPS, progress=False)
     return percent(evaluate(agent).win_rate)
-
-
-def embedded(name: str, folder: Path) -> str:
-    return percent(evaluate(train_agent(folder, name, steps=STEPS, progress=False)).win_rate)
 
 
 def stacked(name: str, folder: Path) -> str:
@@ -105,7 +97,7 @@ def shirking(name: str, folder: Path) -> str:
     return f"{best:.2f} / {worst:.2f}"
 
 
-TRIALS = (raw, stacked, stock, blind, embedded, shirking, stock_embedded)
+TRIALS = (raw, stacked, stock, blind, shirking)
 
 
 def run(out: Path, trial: Any, name: str) -> str:
