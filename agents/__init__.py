@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from moba_lanepush.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from moba_lanepush.agents.default_extractor import EncoderExtractor
     from moba_lanepush.agents.evaluation import Evaluation, evaluate
-    from moba_lanepush.agents.extractors import CellCNN, EncoderExtractor, FrameCNN
+    from moba_lanepush.agents.extractors import CellCNN, CellCNN3x3, FrameCNN
     from moba_lanepush.agents.sb3_env import SB3VecEnv, make_sb3_env
     from moba_lanepush.agents.training import train_agent
     from moba_lanepush.policies.agent import Agent, load_agent
@@ -16,7 +17,8 @@ else:  # so that loading and evaluating an agent import no torch
         __name__,
         {
             "agents.evaluation": ("Evaluation", "evaluate"),
-            "agents.extractors": ("CellCNN", "EncoderExtractor", "FrameCNN"),
+            "agents.extractors": ("CellCNN", "CellCNN3x3", "FrameCNN"),
+            "agents.default_extractor": ("EncoderExtractor",),
             "agents.sb3_env": ("SB3VecEnv", "make_sb3_env"),
             "agents.training": ("train_agent",),
             "policies.agent": ("Agent", "load_agent"),
@@ -27,6 +29,7 @@ else:  # so that loading and evaluating an agent import no torch
 __all__ = [
     "Agent",
     "CellCNN",
+    "CellCNN3x3",
     "EncoderExtractor",
     "Evaluation",
     "FrameCNN",

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from moba_lanepush.encoder import Encoder
+from moba_lanepush.encoder import V0_ENCODER, Encoder
 from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
 from moba_lanepush.models.accordion import FEATURES, CellFeatures
 from moba_lanepush.models.attention import AttentionFactory
@@ -71,7 +71,7 @@ class CellCNN3x3(BaseFeaturesExtractor):
 
 
 class EncoderExtractor(BaseFeaturesExtractor):
-    """A trained Conv_A²E encoder inside the policy, frozen or fine-tuned with it."""
+    """A trained Conv_A²E encoder inside the policy. Stored models name this class, with `fca`."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class EncoderExtractor(BaseFeaturesExtractor):
         attention: AttentionFactory | None = None,
     ) -> None:
         require_shape(self, observation_space)
-        model = load_model(encoder, attention)
+        model = load_model(encoder or V0_ENCODER, attention)
         super().__init__(observation_space, model.architecture.size)
         self.encoder = model.encoder.requires_grad_(not frozen)
 

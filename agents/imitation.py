@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from tqdm import trange
 
 from moba_lanepush.models.checkpoints import Checkpoints
-from moba_lanepush.models.recipes import RECIPES
+from moba_lanepush.models.recipes import MUON
 
 _BATCH = 1024
 _EXPERT_SHARE = 0.5  # the policy's own actions lead it to the mistakes that it must learn to mend
@@ -24,7 +24,7 @@ def imitate_expert(
     progress: bool,
 ) -> None:
     """Train the policy's actor in place, and hand its features to the critic."""
-    recipe, ticks = RECIPES["control"], -(-_BATCH // env.num_envs)
+    recipe, ticks = MUON, -(-_BATCH // env.num_envs)
     optimisers = recipe.optimisers(policy, recipe.learning_rate)
     updates, seen = -(-steps // (ticks * env.num_envs)), env.reset()
     with Checkpoints(checkpoint, policy, optimisers) as checkpoints:

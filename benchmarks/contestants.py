@@ -13,7 +13,7 @@ from timing import Contestant, repeating
 from moba_lanepush import Scenario, multi_agent_vec, parallel_env
 from moba_lanepush.engine.vocabulary import TICK_LIMIT
 
-RAW, EMBEDDED, MINIGRID = "LanePush-v0", "LanePushEmbedding-v0", "minigrid:MiniGrid-DoorKey-8x8-v0"
+RAW, EMBEDDED, MINIGRID = "LanePush-v0", "LanePushEmbedding-v1", "minigrid:MiniGrid-DoorKey-8x8-v0"
 _SETTLED_GAMES = 1024
 
 

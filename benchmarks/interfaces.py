@@ -28,7 +28,7 @@ from timing import Contestant, Goal, Race, Section, on_cores, repeating, table
 
 from moba_lanepush import SUITE, generate_frames, load_encoder
 from moba_lanepush.agents import Agent
-from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_encoders, shipped_frame_encoders
+from moba_lanepush.encoder import DEFAULT_ENCODER, shipped_frame_encoders
 from moba_lanepush.engine import kernels
 from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.ids import MATCHES
@@ -42,6 +42,7 @@ OPPONENTS = {
     "`ppo-defender`": "ppo-defender",
 }
 _BY_BATCH = [f"{count:,}" for count in BATCHES]
+ENCODERS = [*(name for name in shipped_frame_encoders() if name.endswith("-v1")), "faithful", "fca"]
 
 
 def vector() -> Section:
@@ -148,7 +149,7 @@ def one_game() -> Section:
         "`get_state` and `set_state`": saving_and_restoring(),
     }
     race = Race(field, 15)
-    floors = {"`gym.make`, random": 8, "`parallel_env`, agent-steps": 8, "embedded, random": 1.5}
+    floors = {"`gym.make`, random": 8, "`parallel_env`, agent-steps": 8, "embedded, expert": 1.5}
     goals = [
         Goal(name, race.ratio(name, "MiniGrid"), n, "× MiniGrid") for name, n in floors.items()
     ]
@@ -159,19 +160,18 @@ def one_game() -> Section:
 
 
 def embedded() -> Section:
-    cases = list(itertools.product(shipped_frame_encoders(), PLAYS))
+    cases = list(itertools.product(ENCODERS, PLAYS))
     field = {
         (name, play): batched(1024, play, name=EMBEDDED, steps=10_000, encoder=name)
         for name, play in cases
     }
     race = Race({"envpool": envpool()} | field)
-    ratio = race.ratio((DEFAULT_ENCODER, "random"), "envpool")
+    ratio = race.ratio((DEFAULT_ENCODER, "expert"), "envpool")
     rows = [
-        [f"`{name}`", *(race.shown((name, play), "envpool") for play in PLAYS)]
-        for name in shipped_frame_encoders()
+        [f"`{name}`", *(race.shown((name, play), "envpool") for play in PLAYS)] for name in ENCODERS
     ]
     return Section(
-        [Goal("embedded, 1,024 envs, random", ratio, 0.5, "× envpool")],
+        [Goal("embedded, 1,024 envs, `expert`", ratio, 2, "× envpool")],
         (table("1,024 embedded envs: steps a second (× envpool)", ["", *PLAYS], rows),),
     )
 
@@ -188,9 +188,9 @@ def _eagerly(model: ConvA2E, frames: Floats) -> Floats:
 
 def encoders() -> Section:
     rows, gains, peer = [], {1: [], 256: []}, envpool()
-    for name in shipped_encoders():
+    for name in [*ENCODERS, "pixels-v1"]:
         encoder, cells = load_encoder(name), ["", ""]
-        if name in shipped_frame_encoders():
+        if name in ENCODERS:
             ways = {"ours": encoder, "torch": functools.partial(_eagerly, load_model(name))}
             for count, found in gains.items():
                 race = Race({way: _encoding(encode, count) for way, encode in ways.items()}, 5)

@@ -1,4 +1,4 @@
-"""Win rates of the shipped agents beside the bots', and of `ppo` from pixels, on test seeds."""
+"""Win rates of the shipped agents beside the bots', and from pixels, on test seeds."""
 
 import itertools
 
@@ -21,11 +21,10 @@ def main() -> None:
         print(f"| `{name}` | {str(task).partition(',')[0]} | `{opponent}` | {rates} |", flush=True)
     print("`ppo` against `ppo-defender`:", evaluate("ppo", opponent="ppo-defender"))
     print("`ppo-defender` against `ppo`:", evaluate("ppo-defender", opponent="ppo"))
-    print("`ppo` from pixels:", evaluate("ppo", encoder="pixels"))
-    print(
-        "Played frames from pixels:",
-        measure_encoder(load_encoder("pixels"), held_out_frames()["played"]),
-    )
+    played = held_out_frames()["played"]
+    for agent, pixels in (("ppo-v1", "pixels-v1"), ("ppo", "pixels")):
+        print(f"`{agent}` from `{pixels}`:", evaluate(agent, encoder=pixels))
+        print("Played frames from it:", measure_encoder(load_encoder(pixels), played))
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def feeding() -> Section:
         folder = Path(name)
         data = write_dataset(folder / "data", 128_000)
         shares = {  # each uses up one pool of frames
-            "the generator": _share_waiting(folder / "control", updates=128),
+            "the generator": _share_waiting(folder / "successor", updates=1024),
             "a dataset": _share_waiting(folder / "mse", objective="mse", data=data, updates=512),
         }
     return Section(

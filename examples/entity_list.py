@@ -58,7 +58,7 @@ updates = int(sys.argv[1]) if len(sys.argv) > 1 else 3000
 torch.manual_seed(0)
 pairs = recorded_pairs(100 * updates)
 encoder = transfer_encoder(
-    f"runs/entities-{updates}", pairs, None, EntityNetwork(), updates=updates
+    f"runs/entities-{updates}", pairs, "fca", EntityNetwork(), updates=updates
 )
 print(f"Exact objects in held-out pairs: {encoder.settings['held_out']['exact_objects']:.1%}")
 

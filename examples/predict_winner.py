@@ -43,7 +43,7 @@ frames, wins = play(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)
 train, test = train_test_split(np.arange(len(wins)), random_state=0)
 raw = frames.reshape(len(frames), -1)
 features = {
-    "embedding": load_encoder().encode(frames),
+    "embedding": load_encoder("fca").encode(frames),
     "raw frame": raw,
     "PCA": PCA(48, random_state=0).fit(raw[train]).transform(raw),
 }

@@ -14,6 +14,7 @@ from moba_lanepush.lazy import lazy_names
 if TYPE_CHECKING:
     from moba_lanepush.data.generate import generate_frames
     from moba_lanepush.data.shards import load_dataset
+    from moba_lanepush.data.transitions import generate_transitions
     from moba_lanepush.encoder import load_encoder
     from moba_lanepush.envs.parallel import parallel_env
     from moba_lanepush.envs.vector import multi_agent_vec
@@ -37,6 +38,7 @@ __all__ = [
     "Scenario",
     "Spawner",
     "generate_frames",
+    "generate_transitions",
     "load_dataset",
     "load_encoder",
     "multi_agent_vec",
@@ -50,6 +52,7 @@ if not TYPE_CHECKING:  # so that nobody pays for pygame, PettingZoo or ONNX Runt
         {
             "data.generate": ("generate_frames",),
             "data.shards": ("load_dataset",),
+            "data.transitions": ("generate_transitions",),
             "encoder": ("load_encoder",),
             "envs.parallel": ("parallel_env",),
             "envs.vector": ("multi_agent_vec",),

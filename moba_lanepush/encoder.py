@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from moba_lanepush.engine.frames import as_frames
+from moba_lanepush.engine.frames import as_frames, checked_frames, require_finite
 from moba_lanepush.engine.vocabulary import FRAME_SHAPE, Floats
 from moba_lanepush.graph import CHUNK, Graph
 from moba_lanepush.storage import (
@@ -27,30 +27,15 @@ from moba_lanepush.storage import (
 )
 
 SHIPPED = Path(__file__).parent / "pretrained" / "encoders"
-DEFAULT_ENCODER = "fca"
+DEFAULT_ENCODER = "plain-v1"
+# What `LanePushEmbedding-v0` and the first `model.zip` files mean by no encoder.
+V0_ENCODER = f"{BUILT_IN}fca"
 RAW, PIXELS = "raw", "pixels"
 EMBEDDING_BOUND = 8.0
 # The loss that leaves a transferred embedding far from its teacher's, in a space of its own.
 DECODER_LOSS = "decoder"
 SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
 ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
-
-
-def _require_finite(what: str, array: NDArray[Any]) -> None:
-    if not np.isfinite(array).all():
-        raise ValueError(f"the {what} hold NaN or infinity")
-
-
-def checked_frames(frames: ArrayLike) -> Floats:
-    """Return frames as float32, refusing values that no network here was trained on."""
-    array = as_frames(frames)
-    if array.size and not 0 <= array.min() <= array.max() <= 1:
-        _require_finite("frames", array)
-        raise ValueError(
-            f"a frame's values lie in [0, 1], but these run from {array.min():g} to "
-            f"{array.max():g}; pass frames as the environment emits them, unscaled"
-        )
-    return array
 
 
 class Encoder:
@@ -79,13 +64,13 @@ class Encoder:
         self.size: int = probe.shape[1]
 
     def _encode_batch(self, frames: Floats) -> Floats:
-        return np.array(self._function(frames), np.float32)
+        return np.array(self._function(checked_frames(frames)), np.float32)
 
     def encode(self, frames: ArrayLike) -> Floats:
         """Embed one (7, 9, 5) frame, a batch of them, or a whole dataset."""
         if hasattr(frames, "iter_shards"):
             return np.concatenate([self.encode(shard) for shard in frames.iter_shards()])
-        array = checked_frames(frames)
+        array = as_frames(frames)
         embeddings = self._encode_batch(array.reshape(-1, *FRAME_SHAPE))
         return embeddings.reshape(*array.shape[:-3], self.size)
 
@@ -147,7 +132,8 @@ class SavedEncoder(Encoder):
         write_encoder_files(folder, self.files, self.settings)
 
     def _encode_batch(self, frames: Floats) -> Floats:
-        return self._encoder.run("embeddings", frames, (self.size,))
+        checked = frames if self._encoder.reads_cells else checked_frames(frames)
+        return self._encoder.run("embeddings", checked, (self.size,))
 
     def decode(self, embeddings: ArrayLike, snap: bool = False) -> Floats:
         """Rebuild frames from embeddings alone: their mean, or with `snap` the likeliest valid."""
@@ -159,7 +145,7 @@ class SavedEncoder(Encoder):
                 f"expected embeddings of shape ({self.size},) or (N, {self.size}), "
                 f"not {array.shape}"
             )
-        _require_finite("embeddings", array)
+        require_finite("embeddings", array)
         batch = array.reshape(-1, self.size)
         frames = self._decoder.run("snapped" if snap else "mean", batch, FRAME_SHAPE)
         return frames.reshape(*array.shape[:-1], *FRAME_SHAPE)
@@ -187,7 +173,7 @@ class TransferredEncoder(SavedEncoder):
         return TileAtlas(self._cell_size)
 
     def _encode_batch(self, frames: Floats) -> Floats:
-        parts = np.array_split(frames, -(-len(frames) // CHUNK) or 1)
+        parts = np.array_split(checked_frames(frames), -(-len(frames) // CHUNK) or 1)
         return np.concatenate([self.encode(self._atlas.draw(part)) for part in parts])
 
     def encode(self, frames: ArrayLike) -> Floats:
@@ -202,7 +188,7 @@ class TransferredEncoder(SavedEncoder):
         if self._dtype == np.uint8 and array.dtype != np.uint8:
             raise ValueError(f"{self!r} reads uint8 values from 0 to 255, not {array.dtype}")
         if array.dtype.kind == "f":
-            _require_finite("observations", array)
+            require_finite("observations", array)
         batch = array.astype(self._dtype, copy=False).reshape(-1, *self._shape)
         embeddings = self._encoder.run("embeddings", batch, (self.size,))
         return embeddings.reshape(*array.shape[:-axes], self.size)
@@ -220,7 +206,7 @@ def shipped_encoders() -> list[str]:
 
 def shipped_frame_encoders() -> list[str]:
     """Return the names of those that are a Conv_A²E."""
-    return [name for name in shipped_encoders() if name != PIXELS]
+    return [name for name in shipped_encoders() if not name.startswith(PIXELS)]
 
 
 def _open(folder: Path, source: str) -> SavedEncoder:

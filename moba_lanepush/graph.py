@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.engine.vocabulary import Floats
+from moba_lanepush.sparse import INPUTS, list_cells
 
 # Frames a run: few enough that a layer's activations stay in the cache.
-CHUNK = 64
+CHUNK, _SPARSE_CHUNK = 64, 256
 _FATAL = 4
 
 
@@ -43,8 +44,18 @@ class Graph:
             raise ValueError(f"{self.name} is not a whole, valid graph: {error}") from error
 
     @functools.cached_property
-    def _weight_names(self) -> list[str]:
-        return [each.name for each in self._session.get_inputs()[1:]]
+    def _input_names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self._session.get_inputs())
+
+    @functools.cached_property
+    def reads_cells(self) -> bool:
+        """Whether it reads a list of frames' occupied cells. Making that checks their values."""
+        return self._input_names == INPUTS
+
+    def _run(self, output: str, batch: NDArray[Any], weights: Mapping[str, Floats]) -> Floats:
+        inputs = list_cells(batch) if self.reads_cells else {"input": batch, **weights}
+        results: Floats = self._session.run([output], inputs)[0]
+        return results
 
     def run(
         self,
@@ -54,14 +65,13 @@ class Graph:
         weights: Mapping[str, Floats] | None = None,
     ) -> Floats:
         """Return an output, of this shape for each of the batch. A graph may take its weights."""
-        inputs = {name: weights[name] for name in self._weight_names} if weights else {}
-        if 0 < len(batch) <= CHUNK:
-            inputs["input"] = batch
-            whole: Floats = self._session.run([output], inputs)[0]
-            return whole
+        inputs = {name: weights[name] for name in self._input_names[1:]} if weights else {}
+        size = _SPARSE_CHUNK if self.reads_cells else CHUNK
+        if 0 < len(batch) <= size:
+            return self._run(output, batch, inputs)
         results = np.empty((len(batch), *shape), np.float32)
-        for start in range(0, len(batch), CHUNK):
+        for start in range(0, len(batch), size):
             # A lone row would be rounded otherwise than it is in any larger batch.
-            chunk = slice(min(start, len(batch) - 2), start + CHUNK)
-            results[chunk] = self._session.run([output], inputs | {"input": batch[chunk]})[0]
+            chunk = slice(min(start, len(batch) - 2), start + size)
+            results[chunk] = self._run(output, batch[chunk], inputs)
         return results

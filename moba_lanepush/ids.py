@@ -10,28 +10,33 @@ SUITE = ("lane", "lane-hard", *_SITUATIONS)
 HELD_OUT = ("teamfight", "gank", "escape", "camps")
 MATCHES = ("match", "match-team")
 # Gymnasium adds a time limit to these. The others leave it to the scenario.
-LIMITED_IDS = ("LanePush-v0", "LanePushEmbedding-v0")
+LIMITED_IDS = ("LanePush-v0", "LanePushEmbedding-v0", "LanePushEmbedding-v1")
 
 
-def _register(suffix: str, single: str, embedded: str, **spec: Any) -> None:
+def _raw(name: str, single: str, **spec: Any) -> None:
+    vector = "moba_lanepush.envs.vector:LanePushVectorEnv"
     gymnasium.register(
-        f"LanePush{suffix}-v0",
-        f"moba_lanepush.envs.single:{single}",
-        vector_entry_point="moba_lanepush.envs.vector:LanePushVectorEnv",
-        **spec,
+        name, f"moba_lanepush.envs.single:{single}", vector_entry_point=vector, **spec
     )
-    gymnasium.register(
-        f"LanePushEmbedding{suffix}-v0",
-        f"moba_lanepush.wrappers.registered:{embedded}",
-        vector_entry_point="moba_lanepush.wrappers.registered:make_embedded_vector",
-        **spec,
-    )
+
+
+def _embedded(name: str, single: str, vector: str = "make_embedded_vector_v1", **spec: Any) -> None:
+    module = "moba_lanepush.wrappers.registered"
+    gymnasium.register(name, f"{module}:{single}", vector_entry_point=f"{module}:{vector}", **spec)
 
 
 def register_ids(tick_limit: int) -> None:
-    """Register a raw and an embedded id for the lanes, for each situation, and for users' own."""
-    _register("", "LanePushEnv", "make_embedded", max_episode_steps=tick_limit)
-    _register("-Custom", "SituationEnv", "make_embedded_situation")
-    for name in (*_SITUATIONS, *MATCHES):
-        suffix = f"-{name.title().replace('-', '')}"
-        _register(suffix, "SituationEnv", "make_embedded_situation", kwargs={"scenario": name})
+    """Register raw and embedded ids for the lanes, for each situation, and for users' own."""
+    _raw("LanePush-v0", "LanePushEnv", max_episode_steps=tick_limit)
+    _embedded(
+        "LanePushEmbedding-v0",
+        "make_embedded",
+        "make_embedded_vector",
+        max_episode_steps=tick_limit,
+    )
+    _embedded("LanePushEmbedding-v1", "make_embedded_v1", max_episode_steps=tick_limit)
+    for name in ("custom", *_SITUATIONS, *MATCHES):
+        suffix = f"-{name.title().replace('-', '')}-v0"
+        kwargs = {} if name == "custom" else {"scenario": name}
+        _raw(f"LanePush{suffix}", "SituationEnv", kwargs=kwargs)
+        _embedded(f"LanePushEmbedding{suffix}", "make_embedded_situation", kwargs=kwargs)

@@ -43,7 +43,13 @@ def test_ppo_learns_the_lane_from_embeddings(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("ppo", 0.85), ("ppo-hard", 0.55), ("ppo-defender", 0.4), ("ppo-team", 0.92)],
+    [
+        ("ppo-v1", 0.85),
+        ("ppo", 0.85),
+        ("ppo-hard", 0.55),
+        ("ppo-defender", 0.4),
+        ("ppo-team", 0.92),
+    ],
 )
 def test_shipped_agents_win_their_own_games(name, floor):
     assert evaluate(name, episodes=300).win_rate > floor
@@ -137,7 +143,7 @@ def test_an_agent_trained_on_a_function_accepts_only_that_function(tmp_path, fra
         train_agent(tmp_path, encoder=other, **TINY)
 
 
-@pytest.mark.parametrize("network", ["mlp", "cell-cnn"])
+@pytest.mark.parametrize("network", ["mlp", "cell-cnn", "cell-cnn-3x3"])
 def test_a_masked_raw_defender(network, tmp_path, frames):
     agent = train_agent(
         tmp_path, side="defenders", encoder="raw", network=network, masks=True, **TINY

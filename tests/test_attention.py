@@ -122,12 +122,12 @@ def test_deformable_equals_torchvision_in_values_and_gradients(x, kernel, spread
     close(*(torch.autograd.grad(y, inputs, pull) for y in (ours, theirs)), atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("objective", ["control", "mse"])
+@pytest.mark.parametrize("objective", ["custom", "control", "mse"])
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_every_parameter_gets_a_gradient(variant, objective, frames):
     torch.manual_seed(0)
     model = ConvA2E(Architecture(variant, objective))
-    model.loss(torch.from_numpy(frames[:32]).movedim(-1, 1)).backward()
+    model.objective.loss(model, torch.from_numpy(frames[:32])).backward()
     assert [
         name for name, p in model.named_parameters() if p.grad is None or not p.grad.any()
     ] == []

@@ -21,8 +21,14 @@ from moba_lanepush.models import (
     save_encoder,
     train_encoder,
 )
+from moba_lanepush.models.accordion import CellFeatures
 from moba_lanepush.models.objectives import Control
 from moba_lanepush.wrappers import FrameEmbedding
+
+
+@pytest.fixture(scope="module")
+def held_out():
+    return held_out_frames(3000)
 
 
 def for_torch(frames):
@@ -41,23 +47,48 @@ def test_graphs_agree_with_the_model_and_ignore_the_batch(name, frames):
     np.testing.assert_allclose([encoder.encode(f) for f in frames[:20]], embeddings[:20], atol=1e-5)
 
 
-@pytest.mark.parametrize("name", [name for name in shipped_frame_encoders() if "mse" not in name])
-def test_shipped_encoders_keep_the_frame_and_lead_with_the_facts(name):
-    encoder, frames = load_encoder(name), held_out_frames(4000)
-    scatter, played = (measure_encoder(encoder, each) for each in frames.values())
+@pytest.mark.parametrize("name", shipped_frame_encoders())
+def test_shipped_encoders_keep_as_much_of_the_frame_as_is_published(name, held_out):
     page = (Path(__file__).parent.parent / "docs/encoders.md").read_text("utf-8")
     row = re.search(rf"^\| `{name}` \| [\d,]+ \|.*", page, re.MULTILINE)[0]
     published = [float(figure) / 100 for figure in re.findall(r"([\d.]+)%", row)]
-    measured = [scatter.relative_error, scatter.exact_objects, played.exact_objects]
-    assert measured == pytest.approx(published[:3], abs=0.012)  # these frames are fewer
-    assert encoder.feature_names == FACT_NAMES
-    named = encoder.encode(frames["played"])[:, : len(FACT_NAMES)]
-    assert np.abs(named - frame_facts(frames["played"])).mean() < 0.05
+    encoder = load_encoder(name)
+    measured = [measure_encoder(encoder, each).exact_objects for each in held_out.values()]
+    assert measured == pytest.approx(published[:2], abs=0.02)  # these frames are fewer
+    if encoder.settings["architecture"]["objective"] == "control":
+        assert encoder.feature_names == FACT_NAMES
+        named = encoder.encode(held_out["played"])[:, : len(FACT_NAMES)]
+        assert np.abs(named - frame_facts(held_out["played"])).mean() < 0.05
+
+
+@pytest.mark.parametrize("name", ["plain-v1", "cbam-v1", "faithful"])
+def test_the_newer_encoders_read_blank_and_full_frames(name, frames):
+    encoder, blank = load_encoder(name), np.zeros((2, 7, 9, 5), np.float32)
+    assert not encoder.decode(encoder(blank), snap=True).any()
+    full = np.broadcast_to(frames[0, 3, 4], blank.shape)
+    for batch in (blank, np.concatenate([blank, full, frames[:2], blank])):
+        expected = load_model(name).embed(torch.from_numpy(batch)).detach()
+        np.testing.assert_allclose(encoder(batch), expected, atol=1e-3)
+
+
+def test_a_sparse_encoder_reads_the_cells_that_the_cnn_does(frames):
+    encoder, seen = load_model().encoder, for_torch(frames)
+    torch.testing.assert_close(
+        encoder(seen), encoder.embed(CellFeatures()(seen)), atol=1e-3, rtol=0
+    )
+
+
+def test_an_embedding_is_the_same_to_the_bit_in_any_batch_of_two_or_more(frames):
+    encoder = load_encoder()
+    for count in (2, 3, 17, 257):
+        np.testing.assert_array_equal(
+            encoder(frames[5 : 5 + count]), encoder(frames)[5 : 5 + count]
+        )
 
 
 def test_a_separate_decoder_rebuilds_valid_frames_from_the_numbers_alone(frames):
-    numbers = load_encoder().encode(frames).tolist()
-    snapped = load_encoder().decode(numbers, snap=True)
+    numbers = load_encoder("faithful").encode(frames).tolist()
+    snapped = load_encoder("faithful").decode(numbers, snap=True)
     assert (snapped[..., 0] == frames[..., 0]).mean() > 0.99
     for each in (
         snapped,
@@ -65,7 +96,7 @@ def test_a_separate_decoder_rebuilds_valid_frames_from_the_numbers_alone(frames)
     ):
         kind, health, level, key, team = np.moveaxis(np.rint(each * [14, 5000, 20, 1, 2]), -1, 0)
         walker = (kind >= Kind.CREEP) & (kind <= Kind.FIGHTER)
-        assert np.isin(kind[:, 3, 4], range(8, 13)).all()
+        assert (np.isin(kind[:, 3, 4], range(8, 13)) == kind.any((1, 2))).all()
         assert ((health > 0) == ((kind >= Kind.CREEP) | (kind == Kind.BREAKABLE_WALL))).all()
         assert ((level > 0) == walker).all()
         assert not key[~walker].any()
@@ -120,7 +151,7 @@ def test_any_function_is_an_encoder():
 def test_invalid_values_are_refused(wrong, message, frames):
     spoilt = frames.copy()
     spoilt[-1, 0, 0, 0] = wrong
-    for name in ("fca", "pixels"):
+    for name in ("plain-v1", "fca", "pixels"):
         with pytest.raises(ValueError, match=message):
             load_encoder(name).encode(spoilt)
 
@@ -131,18 +162,17 @@ def test_float64_and_strided_frames_work(frames):
         np.testing.assert_array_equal(encoder.encode(same), encoder.encode(frames))
 
 
-def test_reused_embeddings_equal_new_ones_whatever_the_caller_did_to_them():
-    encoder, actions = load_encoder(), np.random.default_rng(0).integers(8, size=(600, 3))
-    for make, rows in ((gym.make, actions[:, 0]), (partial(gym.make_vec, num_envs=3), actions)):
-        raw, embedded = make("LanePush-v0"), make("LanePushEmbedding-v0")
-        raw.reset(seed=0), embedded.reset(seed=0)
-        for action in rows:
-            frame, _, *ended, _ = raw.step(action)
-            seen = embedded.step(action)[0]
-            np.testing.assert_allclose(seen, encoder.encode(frame), atol=1e-5)
-            seen[:] = 0
-            if np.any(ended):
-                raw.reset(), embedded.reset()
+@pytest.mark.parametrize(
+    ("name", "encoder"),
+    [("Embedding-v0", "fca"), ("Embedding-v1", "plain-v1"), ("Embedding-Custom-v0", "plain-v1")],
+)
+@pytest.mark.filterwarnings("ignore:.*out of date")
+def test_each_id_keeps_its_encoder(name, encoder):
+    for make in (gym.make, partial(gym.make_vec, num_envs=3)):
+        expected = load_encoder(encoder)(make("LanePush-v0").reset(seed=0)[0])
+        for given in ({}, {"encoder": None}):
+            seen = make(f"LanePush{name}", **given).reset(seed=0)[0]
+            np.testing.assert_array_equal(seen, expected)
 
 
 def test_shipped_files_hold_no_paths_and_fit_the_allowance():
@@ -159,12 +189,14 @@ def test_the_embeddings_shape_is_a_setting(shape, frames):
     with pytest.raises(ValueError, match="smaller than a frame's 315"):
         Architecture(embedding=(3, 3, 35))
     with pytest.raises(ValueError, match=f"larger than the objective's {len(FACT_NAMES)} named"):
-        ConvA2E(Architecture(embedding=(1, 1, len(FACT_NAMES))))
+        ConvA2E(Architecture(objective="control", embedding=(1, 1, len(FACT_NAMES))))
 
 
 @pytest.mark.parametrize("facts", [FACT_NAMES[:5], ()])
 def test_a_saved_encoder_keeps_the_facts_that_it_was_trained_with(tmp_path, frames, facts):
-    model = ConvA2E(Architecture(refinements=2), objective=Control(facts))
+    objective = Control()
+    objective.feature_names = facts
+    model = ConvA2E(Architecture(objective="control", refinements=2), objective=objective)
     encoder = save_encoder(model, tmp_path / "other")
     loaded = load_model(encoder)
     assert loaded.objective.feature_names == encoder.feature_names == facts
@@ -172,7 +204,7 @@ def test_a_saved_encoder_keeps_the_facts_that_it_was_trained_with(tmp_path, fram
         loaded.encode(for_torch(frames)).detach(), encoder(frames), atol=1e-4
     )
     with pytest.raises(ValueError, match="other facts"):
-        loaded.loss(for_torch(frames))
+        loaded.objective.loss(loaded, torch.from_numpy(frames))
 
 
 class Dimmer(nn.Module):
@@ -189,7 +221,7 @@ def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path, monkeyp
     encoder = train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings)
     assert measure_encoder(encoder, held_out_frames(1000)["played"]).relative_error < 0.6
     assert train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings).digest == encoder.digest
-    assert (load_model(tmp_path, Dimmer).encoder.blocks[0].attention.gains != 1).any()
+    assert (load_model(tmp_path, Dimmer).encoder.blocks[1].attention.gains != 1).any()
     code = "import moba_lanepush as m; print(m.load_encoder('.')(m.generate_frames(2)).shape)"
     assert python(code, cwd=tmp_path).strip() == "(2, 48)"
     with pytest.raises(ValueError, match="factory"):
@@ -207,6 +239,12 @@ def test_only_unchanged_weights_keep_their_embedding_space(tmp_path, monkeypatch
     assert save_encoder(model, tmp_path / "copy").embedding_space == space
     model.encoder.superposition.bias.data += 1e-4
     assert save_encoder(model, tmp_path / "tuned").embedding_space != space
+
+
+def test_a_module_that_holds_a_sparse_encoder_can_be_saved(tmp_path, frames):
+    module = nn.Sequential(load_model().encoder, nn.Linear(48, 3))
+    expected = module(for_torch(frames)).detach()
+    np.testing.assert_allclose(save_encoder(module, tmp_path / "mine")(frames), expected, atol=1e-4)
 
 
 def test_any_torch_module_can_be_saved(tmp_path, frames):

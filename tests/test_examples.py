@@ -13,6 +13,7 @@ EXAMPLES = sorted(set(ROOT.glob("examples/*.py")) - {ROOT / "examples/rllib_ppo.
 ARGUMENTS = {
     "ppo_on_embeddings.py": ["4096"],
     "new_attention_block.py": ["2"],
+    "contrastive_objective.py": ["2"],
     "entity_list.py": ["2"],
     "predict_winner.py": ["200"],
     "unseen_maps.py": ["500"],

@@ -21,8 +21,9 @@ from stable_baselines3 import PPO
 from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.agents import load_agent, policies, train_agent
 from moba_lanepush.cli.main import main
-from moba_lanepush.models import ConvA2E, checkpoints, train_encoder
+from moba_lanepush.models import checkpoints, train_encoder
 from moba_lanepush.models.checkpoints import CHECKPOINT
+from moba_lanepush.models.objectives import Successor
 
 
 def steps_learned(out):
@@ -158,13 +159,14 @@ def test_a_second_command_leaves_a_busy_folder_alone(lanepush):
 @pytest.mark.parametrize("what", ["encoder", "agent"])
 def test_a_diverging_run_stops_and_keeps_its_last_good_checkpoint(what, tmp_path, monkeypatch):
     owner, name = (
-        (ConvA2E, "loss") if what == "encoder" else (policies.QuickPolicy, "evaluate_actions")
+        (Successor, "loss") if what == "encoder" else (policies.QuickPolicy, "evaluate_actions")
     )
     healthy = getattr(owner, name)
 
     def poisoned(model, *arguments):
         if (tmp_path / CHECKPOINT).exists():
-            next(model.parameters()).register_hook(lambda gradient: gradient * torch.nan)
+            trained = arguments[0] if what == "encoder" else model
+            next(trained.parameters()).register_hook(lambda gradient: gradient * torch.nan)
         return healthy(model, *arguments)
 
     monkeypatch.setattr(owner, name, poisoned)

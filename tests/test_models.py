@@ -22,7 +22,7 @@ def raw():
 
 
 def embedded():
-    return gym.make("LanePushEmbedding-v0", **GAME)
+    return gym.make("LanePushEmbedding-v1", **GAME)
 
 
 def flipped(env):
@@ -140,7 +140,7 @@ def test_a_loaded_model_needs_to_be_told_what_it_observed(tmp_path):
     assert rows(loaded, env=env) == rows(as_policy(loaded, env=env, greedy=True)) == rows(model)
 
     loaded = saved_and_loaded(model := restless(make_sb3_env(2, **GAME)))
-    assert rows(loaded, encoder="fca", **GAME) == rows(model)
+    assert rows(loaded, encoder="plain-v1", **GAME) == rows(model)
     for attempt, message in (({}, "has no env"), ({"env": raw()}, r"observed shape \(48,\)")):
         with pytest.raises(ValueError, match=message):
             evaluate(loaded, **attempt)

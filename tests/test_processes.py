@@ -17,8 +17,8 @@ def test_an_embedded_env_steps_and_renders_silently_without_torch():
     printed = python(
         """
 import sys, gymnasium as gym
-env = gym.make("moba_lanepush:LanePushEmbedding-v0", render_mode="rgb_array")
-envs = gym.make_vec("LanePushEmbedding-v0", 2)
+env = gym.make("moba_lanepush:LanePushEmbedding-v1", render_mode="rgb_array")
+envs = gym.make_vec("LanePushEmbedding-v1", 2)
 env.reset(), env.step(0), envs.reset(), envs.step([0, 0])
 assert "pygame" not in sys.modules
 assert env.render().any()
@@ -42,7 +42,7 @@ def test_onnx_runtimes_telemetry_never_starts(tmp_path):
 def test_the_id_works_in_workers(method):
     printed = python(f"""
 import gymnasium as gym
-make = lambda: gym.make("moba_lanepush:LanePushEmbedding-v0")
+make = lambda: gym.make("moba_lanepush:LanePushEmbedding-v1")
 expected = make().reset(seed=1)[0]
 envs = gym.vector.AsyncVectorEnv([make], context="{method}")
 print((envs.reset(seed=1)[0][0] == expected).all())

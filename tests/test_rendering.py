@@ -114,7 +114,7 @@ def test_windows_are_independent_and_close_cleanly():
 
 
 def test_record_video_works_through_wrappers_and_the_second_episode_is_not_blank(tmp_path):
-    env = gym.make("LanePushEmbedding-v0", render_mode="rgb_array", max_episode_steps=2)
+    env = gym.make("LanePushEmbedding-v1", render_mode="rgb_array", max_episode_steps=2)
     env = gym.wrappers.RecordVideo(
         env, str(tmp_path / "videos"), lambda _: True, disable_logger=True
     )

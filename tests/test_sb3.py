@@ -9,7 +9,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecVideoRecorder
 
-from moba_lanepush import Scenario
+from moba_lanepush import Scenario, load_encoder
 from moba_lanepush.agents import CellCNN, EncoderExtractor, FrameCNN, SB3VecEnv, make_sb3_env
 from moba_lanepush.models import load_model
 
@@ -18,15 +18,15 @@ QUICK = {"n_steps": 8, "batch_size": 16, "n_epochs": 1, "seed": 0, "device": "cp
 
 @pytest.mark.filterwarnings("error")
 def test_sb3s_checker_passes_on_the_embedded_env():
-    env = gym.make("LanePushEmbedding-v0")
+    env = gym.make("LanePushEmbedding-v1")
     check_env(env)
     assert env.observation_space.shape == (48,)
 
 
 def test_it_matches_dummy_vec_env():
     game = {"scenario": "scatter", "max_episode_steps": 12}
-    ours = SB3VecEnv(gym.make_vec("LanePushEmbedding-v0", 4, **game))
-    theirs = DummyVecEnv([lambda: Monitor(gym.make("LanePushEmbedding-v0", **game))] * 4)
+    ours = SB3VecEnv(gym.make_vec("LanePushEmbedding-v1", 4, **game))
+    theirs = DummyVecEnv([lambda: Monitor(gym.make("LanePushEmbedding-v1", **game))] * 4)
     ours.seed(3), theirs.seed(3)
     np.testing.assert_allclose(ours.reset(), theirs.reset(), atol=1e-5)
     endings = set()
@@ -94,6 +94,15 @@ def test_a_pretrained_extractor_survives_ortho_init_and_is_frozen_or_tuned(froze
     assert is_pretrained()
     model.learn(16)
     assert is_pretrained() == frozen
+
+
+def test_an_extractor_that_names_no_encoder_has_the_default_and_keeps_it(tmp_path, frames):
+    extractor = {"features_extractor_class": EncoderExtractor}
+    PPO("MlpPolicy", make_sb3_env(2, "raw"), policy_kwargs=extractor, **QUICK).save(tmp_path / "m")
+    seen = PPO.load(tmp_path / "m", device="cpu").policy.features_extractor(
+        torch.from_numpy(frames)
+    )
+    np.testing.assert_allclose(seen, load_encoder()(frames), atol=1e-4)
 
 
 @pytest.mark.parametrize("network", [CellCNN, FrameCNN])

@@ -13,7 +13,7 @@ from helpers import trajectory
 from moba_lanepush import Action, Rules, Scenario
 from moba_lanepush.wrappers import FrameEmbedding, PixelView
 
-IDS = ["LanePush-v0", "LanePushEmbedding-v0"]
+IDS = ["LanePush-v0", "LanePushEmbedding-v1"]
 
 
 def started(name="LanePush-v0", seed=5, **kwargs):
@@ -75,7 +75,7 @@ def test_a_bad_action_names_the_choices_and_changes_nothing(action):
 )
 def test_a_bad_setting_names_the_choices(kwargs, message):
     with pytest.raises(ValueError, match=message):
-        gym.make("LanePushEmbedding-v0", **kwargs)
+        gym.make("LanePushEmbedding-v1", **kwargs)
 
 
 def test_a_game_must_be_in_play_to_step():
@@ -116,7 +116,7 @@ def test_copies_continue_identically_and_independently(name, mode, clone, monkey
             "LanePush-v0", scenario=Scenario.named("lane-hard"), rules=Rules(key_radius=3)
         ),
         lambda: gym.make("LanePush-v0", scenario={"lane": 1, "scatter": 2}),
-        lambda: gym.make("LanePushEmbedding-v0", encoder="plain", board="A1 . . . T2"),
+        lambda: gym.make("LanePushEmbedding-v1", encoder="plain", board="A1 . . . T2"),
         lambda: FrameEmbedding(gym.make("LanePush-v0")),
         lambda: PixelView(gym.make("LanePush-v0"), cell_size=8),
     ],

@@ -57,7 +57,7 @@ def test_a_name_that_is_also_a_folder_is_ambiguous_and_a_path_is_a_folder(lanepu
 @pytest.mark.parametrize(
     "make",
     [
-        lambda **task: gym.make("LanePushEmbedding-v0", **task),
+        lambda **task: gym.make("LanePushEmbedding-v1", **task),
         lambda **task: gym.make_vec("LanePush-v0", 2, **task),
         lambda **task: parallel_env(side="attackers", **task),
     ],

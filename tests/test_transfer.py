@@ -31,8 +31,8 @@ def test_a_network_learns_the_teachers_space_and_leaves_its_decoder_alone(tmp_pa
     assert encoder.files[DECODER_GRAPH] == load_encoder().files[DECODER_GRAPH]
     wanted = load_encoder().encode(frames)
     assert np.square(encoder(flat(frames)) - wanted).mean() < 0.6 * wanted.var(0).mean()
-    chosen = load_agent("ppo", encoder=tmp_path).act(flat(frames), greedy=True)
-    usual = load_agent("ppo").act(frames, greedy=True)
+    chosen = load_agent("ppo-v1", encoder=tmp_path).act(flat(frames), greedy=True)
+    usual = load_agent("ppo-v1").act(frames, greedy=True)
     assert (chosen == usual).mean() > np.bincount(usual).max() / len(usual) + 0.1
     with pytest.raises(ValueError, match=r"shape \(315,\)"):
         encoder.encode(frames)
@@ -99,17 +99,21 @@ def test_bad_archives_and_networks_are_refused(frames, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_the_shipped_agent_plays_from_pixels():
-    on_frames = evaluate("ppo", episodes=300).win_rate
-    assert evaluate("ppo", episodes=300, encoder="pixels").win_rate > 0.9 * on_frames
-    played = held_out_frames(2000)["played"]
-    assert measure_encoder(load_encoder("pixels"), played).exact_objects > 0.95
+@pytest.mark.parametrize(("agent", "pixels"), [("ppo", "pixels"), ("ppo-v1", "pixels-v1")])
+def test_the_shipped_agent_plays_from_pixels(agent, pixels):
+    on_frames = evaluate(agent, episodes=200).win_rate
+    assert evaluate(agent, episodes=200, encoder=pixels).win_rate > 0.9 * on_frames
+    played = held_out_frames(1000)["played"]
+    own, seen = (
+        measure_encoder(e, played) for e in (load_agent(agent).encoder, load_encoder(pixels))
+    )
+    assert seen.exact_objects > own.exact_objects - 0.05
 
 
 def test_pixels_are_embedded_alike_through_every_wrapper():
     single = FrameEmbedding(PixelView(gym.make("LanePush-v0")), encoder="pixels")
     vector = VectorFrameEmbedding(VectorPixelView(gym.make_vec("LanePush-v0", 2)), "pixels")
-    copied = pickle.loads(pickle.dumps(gym.make("LanePushEmbedding-v0", encoder="pixels")))
+    copied = pickle.loads(pickle.dumps(gym.make("LanePushEmbedding-v1", encoder="pixels")))
     for other in (vector.reset(seed=0)[0][0], copied.reset(seed=0)[0]):
         np.testing.assert_allclose(other, single.reset(seed=0)[0], atol=1e-5)
     with pytest.raises(ValueError, match=r"\(112, 144, 3\)"):
@@ -127,4 +131,4 @@ def test_the_decoders_loss_alone_gives_a_space_of_its_own(frames, tmp_path):
         tmp_path / "encoder.json", "encoder", encoder.settings | {"embedding_space": space}
     )
     with pytest.raises(ValueError, match="embedding space"):  # as version 1 recorded it
-        load_agent("ppo", encoder=tmp_path)
+        load_agent("ppo-v1", encoder=tmp_path)

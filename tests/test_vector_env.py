@@ -26,7 +26,7 @@ def test_threads_change_nothing(count, mode):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("name", ["LanePush-v0", "LanePushEmbedding-v0"])
+@pytest.mark.parametrize("name", ["LanePush-v0", "LanePushEmbedding-v1"])
 def test_it_matches_sync_vector_env_step_for_step(name, mode):
     game = {"scenario": "scatter", "max_episode_steps": 12}
     native = gym.make_vec(name, 5, autoreset_mode=mode, **game)

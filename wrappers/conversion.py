@@ -34,15 +34,12 @@ class VectorConversion(VectorWrapper):
         self.single_observation_space = space
         self.observation_space = batch_box(space, self.num_envs)
 
-    def _convert_every_slot(self, seen: Any) -> Any:
-        return self.convert(seen)
-
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Reset the games and convert what they show."""
         seen, infos = self.env.reset(seed=seed, options=options)
-        return self._convert_every_slot(seen), infos
+        return self.convert(seen), infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         """Step the games and convert what they show."""
@@ -51,4 +48,4 @@ class VectorConversion(VectorWrapper):
             finals, ended = infos["final_obs"], np.flatnonzero(infos["_final_obs"])
             for slot, final in zip(ended, self.convert(np.stack(finals[ended])), strict=True):
                 finals[slot] = final
-        return self._convert_every_slot(seen), rewards, terminated, truncated, infos
+        return self.convert(seen), rewards, terminated, truncated, infos

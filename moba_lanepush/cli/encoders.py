@@ -25,7 +25,9 @@ def train_encoder(
     attention: Annotated[
         str, Option(help="plain, eca, fca, gated, deformable, cbam or triplet.")
     ] = "plain",
-    objective: Annotated[str, Option(help="control, or the paper's mse.")] = "control",
+    objective: Annotated[
+        str | None, Option(help="successor, faithful, mse, or control, the default with --data.")
+    ] = None,
     data: Annotated[
         Path | None, Option(metavar="FOLDER", help="A dataset; by default, the generator.")
     ] = None,
@@ -37,6 +39,9 @@ def train_encoder(
     updates: Annotated[int | None, Option(help="By default 5,000.")] = None,
     batch_size: Annotated[int | None, Option(help="By default the objective's own.")] = None,
     learning_rate: Annotated[float | None, Option(help="By default the objective's own.")] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="ENCODER", help="Begin with this one's weights.")
+    ] = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
     threads: options.Threads = None,
@@ -56,6 +61,7 @@ def train_encoder(
         updates=training.DEFAULT_UPDATES if updates is None else updates,
         batch_size=batch_size,
         learning_rate=learning_rate,
+        start_from=start_from,
         seed=seed,
         device=device,
         threads=threads,

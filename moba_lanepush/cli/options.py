@@ -23,7 +23,7 @@ Threads = Annotated[int | None, Option(min=1, help="CPU threads for torch.")]
 Workers = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
 Greedy = Annotated[bool, Option("--greedy", help="An agent takes its likeliest action.")]
 POLICY_HELP = (
-    f"A bot ({', '.join(BOT_NAMES)}), a shipped agent (ppo, ppo-hard, ppo-defender, ppo-team), "
+    f"A bot ({', '.join(BOT_NAMES)}), a shipped agent (such as ppo-v1 or ppo-defender), "
     "a folder from `lanepush train`, or FILE.py:NAME for a function or model of yours."
 )
 _POOL_HELP = "Repeat it for a pool, with weights as in ppo=3."

@@ -1,12 +1,15 @@
 """Scenarios that are no task: every kind of object anywhere, on either side, few or many."""
 
 import itertools
+from typing import Any
 
 from moba_lanepush.engine.vocabulary import MAX_LEVEL
+from moba_lanepush.ids import HELD_OUT
 from moba_lanepush.tasks.groups import Group
+from moba_lanepush.tasks.presets import PRESETS
 from moba_lanepush.tasks.scenario import Scenario
 
-_ANY = {"levels": (1, MAX_LEVEL), "health": (0.1, 1.0)}
+_ANY: dict[str, Any] = {"levels": (1, MAX_LEVEL), "health": (0.1, 1.0)}
 _TERRAIN, _ITEMS = ("wall", "breakable_wall", "bush"), ("medicine", "adrenaline", "key")
 
 
@@ -38,3 +41,5 @@ def _scenario(terrain: int, others: int, has_structures: bool) -> Scenario:
 
 
 ASSORTED = tuple(itertools.starmap(_scenario, itertools.product((4, 16), (2, 5), (False, True))))
+# Those, and every built-in scenario that is not held out.
+VARIED = ((ASSORTED, 7), *(name for name in PRESETS if name not in HELD_OUT))

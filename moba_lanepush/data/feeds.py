@@ -1,9 +1,11 @@
 """Training data as numbered, shuffled pools, so that a run can resume at any update."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moba_lanepush.data.generate import (
     new_frames,
@@ -12,6 +14,7 @@ from moba_lanepush.data.generate import (
     write_played_frames,
 )
 from moba_lanepush.data.shards import FrameDataset
+from moba_lanepush.data.transitions import Transitions, varied_transitions
 from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.envs.arena import Arena
 from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
@@ -19,12 +22,13 @@ from moba_lanepush.tasks.presets import LANES
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task
 
-Pools: TypeAlias = Callable[[int], Floats]
+Pools: TypeAlias = Callable[[int], NDArray[Any]]
 
 POOL_FRAMES = 32_000
 ALL_SCENARIOS = ("scatter", *LANES)
 _FRAMES_A_SLOT = 125
 _SHARDS_A_POOL = 8
+_POOL_BYTES = 256 << 20
 
 
 def write_varied_play(frames: Floats, env_seed: int, scenarios: ScenarioLike = LANES) -> None:
@@ -55,6 +59,38 @@ def generated_pools(scenarios: Sequence[ScenarioLike], seed: int) -> Pools:
     return pool
 
 
+def _records(arrays: Sequence[NDArray[Any]]) -> NDArray[np.void]:
+    """Return arrays of equal length as the fields of one."""
+    fields = [(f"f{index}", each.dtype, each.shape[1:]) for index, each in enumerate(arrays)]
+    return np.asarray(np.rec.fromarrays(list(arrays), np.dtype(fields)))
+
+
+def transition_pools(
+    scenarios: Sequence[ScenarioLike],
+    seed: int,
+    examples: Callable[[Transitions], Sequence[NDArray[Any]]],
+    *,
+    ticks: int,
+    branches: Sequence[int] | None = None,
+    passes: int = 1,
+) -> Pools:
+    """Return endless records of the arrays that `examples` makes, each in `passes` pools."""
+
+    def generate(count: int, index: int) -> NDArray[np.void]:
+        env_seed = training_seed(seed, "transition pool", index)
+        parts = varied_transitions(count, env_seed, scenarios, ticks, branches)
+        return np.concatenate([_records(examples(part)) for part in parts])
+
+    count = min(POOL_FRAMES, _POOL_BYTES // generate(1, 0).itemsize)
+    latest = functools.lru_cache(1)(generate)
+
+    def pool(index: int) -> NDArray[np.void]:
+        order = np.random.default_rng(training_seed(seed, "pool", index)).permutation(count)
+        return latest(count, index // passes).take(order)
+
+    return pool
+
+
 def dataset_pools(dataset: FrameDataset, seed: int) -> Pools:
     """Return a dataset's frames, epoch after epoch, a few shards at a time."""
     count = len(dataset.shards)
@@ -75,7 +111,7 @@ def dataset_pools(dataset: FrameDataset, seed: int) -> Pools:
 
 def batches(
     pools: Pools, size: int, start: tuple[int, int]
-) -> Iterator[tuple[Floats, tuple[int, int]]]:
+) -> Iterator[tuple[NDArray[Any], tuple[int, int]]]:
     """Yield batches from a (pool, offset) place on, each with the place after it."""
     index, offset = start
     while True:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.data.feeds import ALL_SCENARIOS, generated_pools
+from moba_lanepush.data.feeds import Pools
 from moba_lanepush.encoder import PIXELS
 from moba_lanepush.engine.frames import as_frames
 from moba_lanepush.engine.vocabulary import PIXEL_CELL_SIZE, Floats
@@ -122,10 +122,10 @@ def _stored_pairs(observations: NDArray[Any], frames: Floats, batch_size: int, s
     )
 
 
-def _pixel_pairs(seed: int) -> Pairs:
+def _pixel_pairs(pools: Pools) -> Pairs:
     from moba_lanepush.render.atlas import TileAtlas
 
-    atlas, pools = TileAtlas(PIXEL_CELL_SIZE), generated_pools(ALL_SCENARIOS, seed)
+    atlas = TileAtlas(PIXEL_CELL_SIZE)
     return Pairs(
         lambda index: pools(index + 1),
         lambda frames: (atlas.draw(frames), frames),
@@ -134,9 +134,9 @@ def _pixel_pairs(seed: int) -> Pairs:
     )
 
 
-def load_pairs(pairs: PairsLike, batch_size: int, seed: int) -> Pairs:
-    """Read an `.npz` or an iterable of batches to its end; `"pixels"` is endless new pictures."""
+def load_pairs(pairs: PairsLike, batch_size: int, seed: int, frames: Pools) -> Pairs:
+    """Read an `.npz` or an iterable of batches to its end; `"pixels"` is pictures of `frames`."""
     if isinstance(pairs, str) and pairs == PIXELS:
-        return _pixel_pairs(seed)
+        return _pixel_pairs(frames)
     batches = [_read_archive(Path(pairs))] if isinstance(pairs, str | os.PathLike) else pairs
     return _stored_pairs(*_gather(batches), batch_size, seed)

@@ -1,6 +1,6 @@
 """Frames with what follows them: after one action, or after every action from the same state."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +9,13 @@ from moba_lanepush.checks import whole_number
 from moba_lanepush.data.generate import MAX_FRAMES_IN_MEMORY, noisy_actions, varied_players
 from moba_lanepush.engine.vocabulary import ACTION_COUNT, FRAME_SHAPE, Flags, Floats, Integers
 from moba_lanepush.envs.arena import Arena
-from moba_lanepush.policies.interface import Policy
+from moba_lanepush.policies.interface import Policy, checked_action
 from moba_lanepush.tasks.mixes import ScenarioLike
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task
 
 MAX_TICKS = 64
-_GAMES = 128
+_MOMENTS_A_GAME, _MOST_GAMES = 24, 256
 # Neighbouring ticks of a game are much alike, and playing on costs less than branching does.
 _TICKS_APART = 5
 
@@ -64,32 +64,39 @@ def _branch_out(
 
 
 def _played_transitions(
-    count: int, env_seed: int, player: tuple[Task, Policy, float], ticks: int, every_action: bool
+    count: int,
+    env_seed: int,
+    player: tuple[Task, Policy, float],
+    ticks: int,
+    branches: Sequence[int] | None,
 ) -> Iterator[Transitions]:
     task, policy, noise = player
-    games, branches = min(-(-count // 8), _GAMES), ACTION_COUNT if every_action else 1
-    arena, copies = Arena(task, games), Arena(task, games * branches)
+    games = min(-(-count // _MOMENTS_A_GAME), _MOST_GAMES)
+    arena, copies = Arena(task, games), Arena(task, games * len(branches or [None]))
     seen, outcomes = arena.reset(range(env_seed, env_seed + games))
     seated, rng = arena.player(policy), np.random.default_rng(env_seed)
     copies.started = True
-    every = np.tile(np.arange(ACTION_COUNT), (games, 1))
     for left in range(count, 0, -games):
         for _ in range(rng.integers(1, 2 * _TICKS_APART)):
             arena.step(noisy_actions(seated.actions(), noise, rng))
             arena.restart(arena.over(), seen, outcomes)
-        firsts = every if every_action else noisy_actions(seated.actions(), noise, rng)[:, None]
-        yield Transitions(*(each[:left] for each in _branch_out(arena, copies, firsts, ticks, rng)))
+        own = noisy_actions(seated.actions(), noise, rng)[:, None]
+        firsts = np.tile(branches, (games, 1)) if branches else own
+        whole = _branch_out(arena, copies, firsts, ticks, rng)
+        yield Transitions._make(each[:left] for each in whole)
 
 
 def varied_transitions(
-    count: int, env_seed: int, scenarios: ScenarioLike, ticks: int, every_action: bool
+    count: int, env_seed: int, scenarios: ScenarioLike, ticks: int, branches: Sequence[int] | None
 ) -> Iterator[Transitions]:
     """Yield `count` transitions in small parts, in equal shares of each side at each skill."""
     players = varied_players(scenarios)
+    whole_number("ticks", ticks, 0, MAX_TICKS)
+    branches = branches and list(map(checked_action, branches))
     for index, player in enumerate(players):
         if share := len(range(index, count, len(players))):
-            first_seed = env_seed + index * _GAMES
-            yield from _played_transitions(share, first_seed, player, ticks, every_action)
+            first_seed = env_seed + index * _MOST_GAMES
+            yield from _played_transitions(share, first_seed, player, ticks, branches)
 
 
 def generate_transitions(
@@ -109,5 +116,7 @@ def generate_transitions(
     most = MAX_FRAMES_IN_MEMORY // (2 * frames_each + 2)  # the parts, and then the whole
     whole_number("the number of such transitions in memory", count, 1, most)
     env_seed = training_seed(seed, "transitions")
-    parts = varied_transitions(count, env_seed, scenario, ticks, every_action)
+    parts = varied_transitions(
+        count, env_seed, scenario, ticks, range(ACTION_COUNT) if every_action else None
+    )
     return Transitions(*map(np.concatenate, zip(*parts, strict=True)))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from moba_lanepush.engine.cells import Cells, column_of, is_empty, pop, row_of, whole_map
 from moba_lanepush.engine.sight import units_seen, view
@@ -88,5 +88,23 @@ def as_frames(frames: ArrayLike) -> Floats:
         raise ValueError(
             f"expected frames of shape {FRAME_SHAPE} or (N, 7, 9, 5), not {array.shape}. "
             f"Only dataset files and torch modules use (N, 5, 7, 9){hint}"
+        )
+    return array
+
+
+def require_finite(what: str, array: NDArray[Any]) -> None:
+    """Refuse NaN and infinity."""
+    if not np.isfinite(array).all():
+        raise ValueError(f"the {what} hold NaN or infinity")
+
+
+def checked_frames(frames: ArrayLike) -> Floats:
+    """Return frames as float32, refusing values that no network here was trained on."""
+    array = as_frames(frames)
+    if array.size and not 0 <= array.min() <= array.max() <= 1:
+        require_finite("frames", array)
+        raise ValueError(
+            f"a frame's values lie in [0, 1], but these run from {array.min():g} to "
+            f"{array.max():g}; pass frames as the environment emits them, unscaled"
         )
     return array

@@ -1,4 +1,6 @@
-"""The encoder: convolutions that expand and reduce twice, then a projection to the embedding."""
+"""The paper's encoder: convolutions that expand and reduce twice, then a projection."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -13,11 +15,10 @@ from moba_lanepush.engine.vocabulary import (
     VIEW_ROWS,
     Channel,
 )
-from moba_lanepush.models.attention import AttentionFactory
+from moba_lanepush.models.attention import AttentionFactory, Variant
 
 FEATURES = KIND_COUNT + len(Channel)  # each kind but void, the channels, and friend or foe
-# Expand, reduce, expand, reduce: each block's width and kernel size. Only expansions end in ReLU.
-BLOCKS = ((32, 1), (16, 1), (16, 3), (12, 1))
+_BLOCKS = ((32, 1), (16, 1), (16, 3), (12, 1))
 _FACT_WIDTH = 160
 
 
@@ -71,7 +72,10 @@ class Block(nn.Module):
             nn.init.kaiming_normal_(convolution.weight[:, :, middle, middle])
 
     def forward(self, x: Tensor) -> Tensor:
-        features = self.activation(self.convolution(x))
+        return self.attend(self.activation(self.convolution(x)))
+
+    def attend(self, features: Tensor) -> Tensor:
+        """Apply the attention alone."""
         attended: Tensor = self.attention(features)
         if attended.shape != features.shape:
             raise ValueError(
@@ -79,6 +83,19 @@ class Block(nn.Module):
                 f"but returned {tuple(attended.shape)}"
             )
         return attended
+
+
+def accordion_blocks(
+    sizes: Sequence[tuple[int, int]], expanding: Variant, reducing: Variant
+) -> nn.Sequential:
+    """Expand, reduce, expand and reduce `CellFeatures`, given each block's width and kernel."""
+    blocks, width = nn.Sequential(), FEATURES
+    for index, (out, size) in enumerate(sizes):
+        convolution, attention = reducing if index % 2 else expanding
+        layer = convolution(width, out, size, padding=size // 2, bias=False)
+        blocks.append(Block(layer, attention, expands=index % 2 == 0))
+        width = out
+    return blocks
 
 
 class AccordionEncoder(nn.Module):
@@ -96,15 +113,12 @@ class AccordionEncoder(nn.Module):
         super().__init__()
         self.rows, self.columns, self.channels = shape
         self.register_buffer("scales", scales, persistent=False)
-        self.features, self.blocks, width = CellFeatures(), nn.Sequential(), FEATURES
-        for index, (out, size) in enumerate(BLOCKS):
-            layer = convolution(width, out, size, padding=size // 2, bias=False)
-            self.blocks.append(Block(layer, attention, expands=index % 2 == 0))
-            width = out
+        self.features = CellFeatures()
+        self.blocks = accordion_blocks(_BLOCKS, *[(convolution, attention)] * 2)
         # A convolution as large as the map allows, written as a matrix product for speed. Its
         # linear part superposes the cells; its hidden part finds facts such as the nearest enemy.
         self.window = (VIEW_ROWS - self.rows + 1, VIEW_COLUMNS - self.columns + 1)
-        inputs = self.window[0] * self.window[1] * width
+        inputs = self.window[0] * self.window[1] * _BLOCKS[-1][0]
         self.superposition = nn.Linear(inputs, self.channels)
         self.summary = nn.Sequential(
             nn.Linear(inputs, _FACT_WIDTH), nn.ReLU(), nn.Linear(_FACT_WIDTH, self.channels)

@@ -9,8 +9,9 @@ from moba_lanepush.checks import require_known, whole_number
 from moba_lanepush.engine.vocabulary import FRAME_SHAPE, VIEW_COLUMNS, VIEW_ROWS
 from moba_lanepush.models.accordion import AccordionEncoder
 from moba_lanepush.models.attention import VARIANTS, AttentionFactory
-from moba_lanepush.models.decoder import RefiningDecoder
+from moba_lanepush.models.decoder import NARROW, WIDE, RefiningDecoder
 from moba_lanepush.models.objectives import OBJECTIVES, Objective
+from moba_lanepush.models.sparse_accordion import SparseEncoder
 
 CUSTOM = "custom"
 
@@ -21,20 +22,21 @@ class Architecture:
 
     Attributes:
         attention: A variant's name, or `"custom"` for a block that the user supplies.
-        objective: `"control"` or `"mse"`.
+        objective: An objective's name, or `"custom"` likewise.
         embedding: Its rows, columns and channels.
         refinements: The decoder's steps.
     """
 
     attention: str = "plain"
-    objective: str = "control"
+    objective: str = "successor"
     embedding: tuple[int, int, int] = (1, 1, 48)
     refinements: int = 8
 
     def __post_init__(self) -> None:
         if self.attention != CUSTOM:
             require_known("attention variant", self.attention, VARIANTS)
-        require_known("objective", self.objective, OBJECTIVES)
+        if self.objective != CUSTOM:
+            require_known("objective", self.objective, OBJECTIVES)
         whole_number("refinements", self.refinements, 2, 64)
         limit = math.prod(FRAME_SHAPE)
         if not isinstance(self.embedding, list | tuple) or len(self.embedding) != 3:
@@ -72,17 +74,27 @@ class ConvA2E(nn.Module):
                 "as attention="
             )
         convolution, block = (nn.Conv2d, attention) if attention else VARIANTS[design.attention]
-        self.objective = objective or OBJECTIVES[design.objective]
+        self.objective = objective or OBJECTIVES.get(design.objective, Objective)()
         # The embedding space of the weights that it was loaded with; changed ones have their own.
         self.known_spaces: dict[str, str] = {}
         scales = self.objective.scales(design.size)
-        self.encoder = AccordionEncoder(convolution, block, design.embedding, scales)
-        self.decoder = RefiningDecoder(scales, self.objective.outputs, design.refinements)
+        self.encoder: SparseEncoder | AccordionEncoder
+        if self.objective.is_sparse:
+            self.encoder, widths = SparseEncoder(convolution, block, scales), WIDE
+        else:
+            self.encoder = AccordionEncoder(convolution, block, design.embedding, scales)
+            widths = NARROW
+        self.decoder = RefiningDecoder(scales, self.objective.outputs, design.refinements, widths)
 
     def encode(self, frames: Tensor) -> Tensor:
         """Return the embeddings of frames."""
         embeddings: Tensor = self.encoder(frames)
         return embeddings
+
+    def embed(self, frames: Tensor) -> Tensor:
+        """Return the embeddings of (…, 7, 9, 5) frames, as environments and objectives have."""
+        embeddings = self.encode(frames.reshape(-1, *FRAME_SHAPE).movedim(-1, 1))
+        return embeddings.reshape(*frames.shape[:-3], self.architecture.size)
 
     def decode(self, embeddings: Tensor, snap: bool = False) -> Tensor:
         """Return the mean frames of embeddings, or with `snap` the most likely valid ones."""
@@ -91,8 +103,3 @@ class ConvA2E(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.decode(self.encode(frames))
-
-    def loss(self, frames: Tensor) -> Tensor:
-        """Return the objective's loss on a batch."""
-        embeddings = self.encode(frames)
-        return self.objective.loss(self.decoder(embeddings), embeddings, frames.movedim(1, -1))

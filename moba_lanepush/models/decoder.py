@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS
+from moba_lanepush.sparse import CELLS
 
-CELLS = VIEW_ROWS * VIEW_COLUMNS
-_CODE_WIDTH, _CELL_WIDTH, _HIDDEN_WIDTH = 64, 8, 32
+# Of the code, of a cell, and of the hidden layer that revises a cell.
+NARROW, WIDE = (64, 8, 32), (80, 12, 48)
 
 
 def _two_layers(inputs: int, hidden: int, outputs: int, bias: bool = True) -> nn.Sequential:
@@ -17,7 +18,8 @@ def _two_layers(inputs: int, hidden: int, outputs: int, bias: bool = True) -> nn
 
 def _times(layer: Any, columns: Tensor) -> Tensor:
     product: Tensor = layer.weight @ columns
-    return product if layer.bias is None else product.add_(layer.bias[:, None])
+    # A float32 bias would have a bfloat16 product copied to float32 and back.
+    return product if layer.bias is None else product.add_(layer.bias[:, None].to(product.dtype))
 
 
 def _on_columns(layers: nn.Module, columns: Tensor) -> Tensor:
@@ -28,7 +30,7 @@ def _on_columns(layers: nn.Module, columns: Tensor) -> Tensor:
 
 def _cells_last(rows: Tensor) -> Tensor:
     """Reorder rows from cell by cell to feature by feature."""
-    return rows.reshape(CELLS, _CELL_WIDTH, -1).transpose(0, 1).flatten(0, 1)
+    return rows.reshape(CELLS, len(rows) // CELLS, -1).transpose(0, 1).flatten(0, 1)
 
 
 class RefiningDecoder(nn.Module):
@@ -41,18 +43,22 @@ class RefiningDecoder(nn.Module):
 
     scales: Tensor
 
-    def __init__(self, scales: Tensor, outputs: int, steps: int) -> None:
+    def __init__(
+        self, scales: Tensor, outputs: int, steps: int, widths: tuple[int, int, int]
+    ) -> None:
         super().__init__()
+        code, cell, hidden = widths
+        self._cell_width = cell
         self.register_buffer("scales", scales, persistent=False)
-        self.lift = nn.Linear(len(scales), _CODE_WIDTH)
-        self.unbend = _two_layers(len(scales), 2 * _CODE_WIDTH, _CODE_WIDTH)
-        self.spread = nn.Linear(_CODE_WIDTH, CELLS * _CELL_WIDTH)
-        self.gather = nn.Linear(CELLS * _CELL_WIDTH, _CODE_WIDTH, bias=False)
+        self.lift = nn.Linear(len(scales), code)
+        self.unbend = _two_layers(len(scales), 2 * code, code)
+        self.spread = nn.Linear(code, CELLS * cell)
+        self.gather = nn.Linear(CELLS * cell, code, bias=False)
         self.revisions = nn.ModuleList(
-            _two_layers(_CELL_WIDTH, _HIDDEN_WIDTH, _CELL_WIDTH, bias=False) for _ in range(steps)
+            _two_layers(cell, hidden, cell, bias=False) for _ in range(steps)
         )
         self.momenta = nn.Parameter(torch.zeros(steps - 1))
-        self.read_out = _two_layers(_CELL_WIDTH, _HIDDEN_WIDTH, outputs)
+        self.read_out = _two_layers(cell, hidden, outputs)
 
     def forward(self, embeddings: Tensor) -> Tensor:
         # Frames run along the last axis here: products with rows of only 8 values are slow.
@@ -62,12 +68,12 @@ class RefiningDecoder(nn.Module):
         gather = _cells_last(self.gather.weight.T).T
 
         def spread_out(values: Tensor) -> Tensor:
-            return torch.addmm(shift, spread, values).reshape(_CELL_WIDTH, -1)
+            return torch.addmm(shift, spread, values).reshape(self._cell_width, -1)
 
         opening, *revisions = self.revisions
         cells = _on_columns(opening, spread_out(unexplained))
         for revise, momentum in zip(revisions, self.momenta.unbind(), strict=True):
-            explained = gather @ cells.reshape(_CELL_WIDTH * CELLS, -1)
+            explained = gather @ cells.reshape(self._cell_width * CELLS, -1)
             unexplained = code - explained + momentum * unexplained
             cells = cells + _on_columns(revise, cells + spread_out(unexplained))
         outputs = _on_columns(self.read_out, cells).float()

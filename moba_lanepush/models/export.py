@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import functools
 import logging
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +31,9 @@ from moba_lanepush.engine.vocabulary import FRAME_SHAPE
 from moba_lanepush.graph import Graph
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
-from moba_lanepush.models.objectives import Control
+from moba_lanepush.models.objectives import OBJECTIVES, Objective, ObjectiveFactory, build_objective
+from moba_lanepush.models.sparse_accordion import SparseEncoder, list_cells
+from moba_lanepush.sparse import INPUTS
 from moba_lanepush.storage import PathLike, checksum, creating
 
 _OPSET = 19  # the first with DeformConv
@@ -44,6 +47,15 @@ class _FromFrames(nn.Module):
     def forward(self, input: Tensor) -> Tensor:
         embeddings: Tensor = self.encoder(input.movedim(-1, 1))
         return embeddings.flatten(1)
+
+
+class _FromCells(nn.Module):
+    def __init__(self, encoder: SparseEncoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, input: Tensor, places: Tensor, owners: Tensor, zeros: Tensor) -> Tensor:
+        return self.encoder.embed_cells(input, places, owners, zeros)
 
 
 class _ToFrames(nn.Module):
@@ -110,7 +122,13 @@ def export_encoder(
     """Return a model's weights and its encoder's graph as files, and the examples' embeddings."""
     with torch.no_grad():
         embeddings = encoder(examples)
-    graph = graph_bytes(encoder, (examples[:3],), ["embeddings"])
+    if isinstance(sparse := getattr(encoder, "encoder", None), SparseEncoder):
+        cells, axes = list_cells(examples[:3].movedim(-1, 1)), [{0: "cells"}] * 3
+        graph = graph_bytes(
+            _FromCells(sparse), cells, ["embeddings"], (*axes, {0: "batch"}), INPUTS[1:]
+        )
+    else:
+        graph = graph_bytes(encoder, (examples[:3],), ["embeddings"])
     exported = Graph(graph).run("embeddings", examples.numpy(), embeddings.shape[1:])
     if not np.allclose(exported, embeddings.numpy(), rtol=1e-3, atol=1e-3):
         raise ValueError(
@@ -170,12 +188,21 @@ def save_encoder(model: nn.Module, folder: PathLike) -> SavedEncoder:
     return load_saved_encoder(Path(folder))
 
 
+def _saved_objective(name: str, feature_names: tuple[str, ...]) -> Objective:
+    objective = OBJECTIVES.get(name, Objective)()
+    objective.feature_names = feature_names
+    return objective
+
+
 def load_model(
-    encoder: PathLike | Encoder | None = None, attention: AttentionFactory | None = None
+    encoder: PathLike | Encoder | None = None,
+    attention: AttentionFactory | None = None,
+    objective: ObjectiveFactory | None = None,
 ) -> ConvA2E:
     """Return a shipped or saved Conv_A²E as trainable modules, in evaluation mode.
 
-    One that was trained with your own attention block needs the same factory again.
+    One that was trained with your own attention block needs the same factory again. One that was
+    trained under your own objective comes without its heads, unless you pass its class.
     """
     saved = load_saved_encoder(encoder)
     if isinstance(saved, TransferredEncoder):
@@ -189,12 +216,21 @@ def load_model(
             f"safetensors.torch.load_model(module, '{saved.folder / WEIGHTS}')"
         )
     architecture = Architecture(**saved.settings["architecture"])
-    is_control = saved.feature_names or architecture.objective == "control"
+    weights = safetensors.torch.load(saved.files[WEIGHTS])
+    if objective is None:
+        weights = {
+            name: each for name, each in weights.items() if not name.startswith("objective.")
+        }
+        objective = functools.partial(_saved_objective, architecture.objective, saved.feature_names)
     with torch.random.fork_rng([]):  # loading should not move the caller's random stream
-        model = ConvA2E(
-            architecture, attention, Control(saved.feature_names) if is_control else None
-        )
-    model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
+        model = ConvA2E(architecture, attention, build_objective(objective))
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise ValueError(
+            f"the weights in {saved.folder} are of another attention block or objective; "
+            "pass those that it was trained with"
+        ) from error
     model.known_spaces[saved.digest] = saved.embedding_space
     probe = np.linspace(0, 1, 2 * np.prod(FRAME_SHAPE), dtype=np.float32).reshape(2, *FRAME_SHAPE)
     with torch.no_grad():

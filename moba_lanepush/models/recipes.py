@@ -78,7 +78,5 @@ def _trapezium(update: int, updates: int) -> float:
     return min(1, (update + 1) / _WARM_UP_UPDATES, (1 - update / updates) / _DECAY_SHARE)
 
 
-RECIPES = {
-    "control": Recipe(500, 0.008, 5.0, _muon_and_adam, _trapezium),
-    "mse": Recipe(125, 0.0015, None, _adam, lambda update, updates: 1.0),  # the paper's
-}
+MUON = Recipe(500, 0.008, 5.0, _muon_and_adam, _trapezium)
+PAPER = Recipe(125, 0.0015, None, _adam, lambda update, updates: 1.0)

@@ -9,6 +9,7 @@ from torch.nn import functional
 from moba_lanepush.encoder import EMBEDDING_BOUND
 from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS
 from moba_lanepush.models.accordion import FEATURES, AccordionEncoder, with_friend_or_foe
+from moba_lanepush.models.sparse_accordion import SparseEncoder
 
 _TILE_WIDTH, _DENSE_WIDTH = 64, 256
 
@@ -52,7 +53,7 @@ def _tiles(pictures: Tensor) -> Tensor:
 class TileReader(nn.Module):
     """Reads each tile of a picture as a cell's features, for a copy of the teacher to embed."""
 
-    def __init__(self, sample: Tensor, teacher: AccordionEncoder) -> None:
+    def __init__(self, sample: Tensor, teacher: AccordionEncoder | SparseEncoder) -> None:
         super().__init__()
         standardise = _Standardise(_tiles(sample), alike=True)
         self.reader = _three_layers(standardise, _TILE_WIDTH, FEATURES - 1)
@@ -75,7 +76,7 @@ class Bounded(nn.Module):
         return embeddings.float().clamp(-EMBEDDING_BOUND, EMBEDDING_BOUND)
 
 
-def default_student(sample: Tensor, teacher: AccordionEncoder) -> nn.Module:
+def default_student(sample: Tensor, teacher: AccordionEncoder | SparseEncoder) -> nn.Module:
     """Return a `TileReader` for (N, H, W, C) pictures, and for anything else three dense layers."""
     if sample.ndim == 4 and sample.shape[1] >= VIEW_ROWS and sample.shape[2] >= VIEW_COLUMNS:
         return TileReader(sample, teacher)

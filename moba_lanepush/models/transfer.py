@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from moba_lanepush.checks import require_known, whole_number
+from moba_lanepush.data.feeds import Pools, generated_pools, transition_pools
 from moba_lanepush.data.measures import decoded_fidelity
 from moba_lanepush.data.pairs import Pairs, PairsLike, load_pairs
 from moba_lanepush.encoder import (
@@ -31,7 +32,7 @@ from moba_lanepush.models.export import (
     load_model,
 )
 from moba_lanepush.models.machine import choose_device, training_process
-from moba_lanepush.models.recipes import RECIPES
+from moba_lanepush.models.recipes import MUON
 from moba_lanepush.models.students import Bounded, default_student
 from moba_lanepush.models.training import fit
 from moba_lanepush.storage import PathLike, checksum, job_folder
@@ -43,17 +44,26 @@ LOSSES = {
     DECODER_LOSS: {"decoder": 1},
     "distance": {"distance": 30},
 }
-_RECIPE = RECIPES["control"]._replace(batch_size=125, learning_rate=0.003)
+_RECIPE = MUON._replace(batch_size=125, learning_rate=0.003)
 _SAMPLE = 256
 
 
 def _losses(teacher: ConvA2E, embeddings: Tensor, frames: Tensor) -> dict[str, Tensor]:
     """Return the decoder's loss, and the squared distance in units of each dimension's scale."""
-    gaps = (embeddings - teacher.encode(frames.movedim(-1, 1))) / teacher.encoder.scales
+    gaps = (embeddings - teacher.embed(frames)) / teacher.encoder.scales
     return {
         "decoder": teacher.objective.decoding_loss(teacher.decoder(embeddings), frames),
         "distance": gaps.square().sum(1).mean(),
     }
+
+
+def _usual_frames(teacher: ConvA2E, seed: int) -> Pools:
+    """Return frames like those that the teacher's objective learns from."""
+    scenarios = teacher.objective.scenarios
+    if not teacher.objective.is_sparse:
+        return generated_pools(scenarios, seed)
+    pools = transition_pools(scenarios, seed, lambda each: each[:1], ticks=0)
+    return lambda index: np.ascontiguousarray(pools(index)["f0"])
 
 
 def _student(network: nn.Module | None, teacher: ConvA2E, sample: Tensor) -> nn.Module:
@@ -117,7 +127,7 @@ def transfer_encoder(
     recipe, place = _RECIPE.changed(batch_size, learning_rate), choose_device(device)
     saved = load_saved_encoder(encoder)
     teacher = load_model(saved).requires_grad_(False)
-    data = load_pairs(pairs, recipe.batch_size, seed)
+    data = load_pairs(pairs, recipe.batch_size, seed, _usual_frames(teacher, seed))
     sample = torch.from_numpy(data.look_up(data.pools(0)[:_SAMPLE])[0])
     training = {"data": data.description, "loss": loss, **recipe.described(), "seed": seed}
     training["updates"] = whole_number("updates", updates, 1)

@@ -17,10 +17,10 @@ from moba_lanepush.encoder import (
     Encoder,
     EncoderLike,
     SavedEncoder,
-    checked_frames,
     load_saved_encoder,
     load_unless_raw,
 )
+from moba_lanepush.engine.frames import checked_frames
 from moba_lanepush.engine.vocabulary import ACTION_COUNT, FRAME_SHAPE, Floats
 from moba_lanepush.graph import Graph
 from moba_lanepush.policies.interface import Policy, Turn

@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -33,7 +34,9 @@ _PANELS_A_ROW = 5
 
 
 def _wins(aggregate: Aggregate, situations: Sequence[Values]) -> str:
-    return "{:.1f} ({:.0f}–{:.0f})".format(*100 * with_interval(aggregate, situations))
+    has_interval = all(len(runs) > 1 for runs in situations)
+    style = "{:.1f} ({:.0f}–{:.0f})" if has_interval else "{:.1f}"
+    return style.format(*100 * with_interval(aggregate, situations))
 
 
 def _time(value: float, unit: str = "") -> str:
@@ -127,13 +130,13 @@ def _plot_curves(path: Path, board: Mapping[str, Entry], names: Sequence[str]) -
 def _plot_situations(path: Path, board: Mapping[str, Entry], situations: Sequence[str]) -> None:
     columns, rows = min(len(situations), _PANELS_A_ROW), -(-len(situations) // _PANELS_A_ROW)
     figure = Figure(figsize=(3 * columns + 2, 3.2 * rows), layout="constrained")
-    lines = {}
+    lines: dict[object, Artist] = {}
     for place, situation in enumerate(situations, 1):
         axes = figure.add_subplot(rows, columns, place, title=situation)
         _draw(axes, _complete(board, [situation]), list(board), "steps", mean)
         lines |= {line.get_label(): line for line in axes.get_lines()}
     figure.supylabel("wins in training: mean, 95% interval", size="medium")
-    figure.legend(handles=list(lines.values()), loc="outside right upper", handlelength=3)
+    figure.legend(handles=lines.values(), loc="outside right upper", handlelength=3)
     save(figure, path)
 
 

@@ -14,8 +14,10 @@ from moba_lanepush.models.attention.triplet import TripletAttention
 
 AttentionFactory: TypeAlias = Callable[[int], nn.Module]
 
-# Each variant's convolution, and what follows every block.
-VARIANTS: dict[str, tuple[type[nn.Conv2d], AttentionFactory]] = {
+# A block's convolution, and what follows it.
+Variant: TypeAlias = tuple[type[nn.Conv2d], AttentionFactory]
+
+VARIANTS: dict[str, Variant] = {
     "plain": (nn.Conv2d, nn.Identity),
     "eca": (nn.Conv2d, ECA),
     "fca": (nn.Conv2d, FcaNet),
