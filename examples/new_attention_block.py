@@ -1,6 +1,8 @@
 """Compare your own attention block with shipped ones: python new_attention_block.py [UPDATES]
 
-The default is as many updates as most shipped encoders had; docs/encoders.md lists them.
+It is trained as the `-v1` variants were. To see how PPO learns from it:
+
+    lanepush study --agents --suite --only plain-v1 --add runs/self-gate-1000
 """
 
 import sys
@@ -12,7 +14,6 @@ from moba_lanepush import load_encoder
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.encoder import shipped_frame_encoders
 from moba_lanepush.models import train_encoder
-from moba_lanepush.models.training import DEFAULT_UPDATES
 
 
 class SelfGate(nn.Module):
@@ -26,9 +27,10 @@ class SelfGate(nn.Module):
         return x * torch.sigmoid(self.gate(x))
 
 
-updates = int(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_UPDATES
-encoders = {"self-gate": train_encoder(f"runs/self-gate-{updates}", SelfGate, updates=updates)}
-encoders |= {name: load_encoder(name) for name in shipped_frame_encoders()}
-frames = held_out_frames(2_000)["scatter"]
+updates = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000
+recipe = {"start_from": "plain-v1", "updates": updates, "learning_rate": 0.003}
+encoders = {"self-gate": train_encoder(f"runs/self-gate-{updates}", SelfGate, **recipe)}
+encoders |= {name: load_encoder(name) for name in shipped_frame_encoders() if "-v1" in name}
+frames = held_out_frames(2_000)["played"]
 for name, encoder in encoders.items():
     print(f"{name:16}{measure_encoder(encoder, frames)}")

@@ -23,6 +23,7 @@ ARGUMENTS = {
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_example(example, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("moba_lanepush.data.feeds.POOL_FRAMES", 1000)
     monkeypatch.setattr(sys, "argv", [example.name, *ARGUMENTS.get(example.name, [])])
     runpy.run_path(str(example), run_name="__main__")
     assert capsys.readouterr().out

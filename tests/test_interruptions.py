@@ -21,6 +21,7 @@ from stable_baselines3 import PPO
 from moba_lanepush import load_dataset, load_encoder
 from moba_lanepush.agents import load_agent, policies, train_agent
 from moba_lanepush.cli.main import main
+from moba_lanepush.data import feeds
 from moba_lanepush.models import checkpoints, train_encoder
 from moba_lanepush.models.checkpoints import CHECKPOINT
 from moba_lanepush.models.objectives import Successor
@@ -46,6 +47,7 @@ COMMANDS = {
         json.loads((out / "results.json").read_text())["runs"]
     ),
 }
+POOL_FRAMES = 64  # so that a run of train-encoder spans several pools
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["moba_lanepush.study.learning", "torch._dynamo"])
 
@@ -57,6 +59,7 @@ def run(command, log, largest_file):
     resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     if largest_file == resource.RLIM_INFINITY:  # else let the logs meet the limit first
         checkpoints.CHECKPOINT_SECONDS = 0
+    feeds.POOL_FRAMES = POOL_FRAMES
     sys.argv = ["lanepush", *command.split()]
     main()
 
@@ -84,7 +87,8 @@ def progress(out):
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
-def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, frames):
+def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, frames, monkeypatch):
+    monkeypatch.setattr(feeds, "POOL_FRAMES", POOL_FRAMES)
     np.savez("pairs.npz", observations=frames[:, 3], frames=frames)
     opened, out, rng = COMMANDS[command], Path("out"), random.Random(0)
     assert not lanepush(f"{command} --out whole").startswith("error")

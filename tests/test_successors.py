@@ -83,8 +83,10 @@ def features_of(board):
 
 def test_features_point_to_each_class_alike_even_as_it_is_picked_up():
     features = features_of(".  Ad . . . . . . T2\nW F1! M . . . . . .\n. . . . . . . . .")
-    assert features["adrenaline_down"] == -features["medicine_right"] < 0
-    assert features["adrenaline_down"] < features["wall_right"] < 0
+    # On it against two steps away; on it against one step away, since the wall blocks; and so on.
+    assert features["adrenaline_down"] == round(2.5 * (0.8**3 - 1), 2)
+    assert features["medicine_right"] == round(2.5 * (1 - 0.9**3), 2)
+    assert features["wall_right"] == round(2.5 * (0.8**3 - 0.9**3), 2)
     assert {name for name in features if name.rpartition("_")[0] not in CLASSES} == {
         "blocked_left",
         "own_health",
@@ -177,7 +179,8 @@ def test_a_dataset_cannot_serve_an_objective_that_reads_later_frames(tmp_path, d
     assert not (tmp_path / "out").exists()
 
 
-def test_a_variant_can_start_from_another(tmp_path, frames):
+def test_a_variant_can_start_from_another(tmp_path, frames, monkeypatch):
+    monkeypatch.setattr("moba_lanepush.data.feeds.POOL_FRAMES", 200)
     settings = {"updates": 1, "batch_size": 16, "scenarios": ["lane"], "progress": False}
     encoder = train_encoder(tmp_path / "a", "deformable", start_from="plain-v1", **settings)
     np.testing.assert_allclose(encoder(frames), load_encoder()(frames), atol=0.2)
