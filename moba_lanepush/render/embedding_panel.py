@@ -15,12 +15,12 @@ _BARS_A_COLUMN = 16
 def _draw_bar(
     surface: pygame.Surface, slot: pygame.Rect, name: str, value: float, theme: Theme
 ) -> None:
-    track = pygame.Rect(slot.right - 72, slot.top + 2, 64, slot.height - 4)
+    track = pygame.Rect(slot.right - 56, slot.top + 2, 48, slot.height - 4)
     surface.fill(theme.grid, track)
     length = round(float(np.clip(value, -1, 1)) * track.width / 2)
     bar = (track.centerx + min(length, 0), track.top, max(abs(length), 1), track.height)
     surface.fill(theme.adrenaline, bar)
-    write(surface, name, 18, theme.muted, midright=(track.left - 6, slot.centery))
+    write(surface, name, 17, theme.muted, midright=(track.left - 6, slot.centery))
 
 
 def with_embedding(
