@@ -92,7 +92,7 @@ def style_win_axes(axes: "Axes") -> None:
 
     axes.set(xlim=(0, None), ylim=(0, 1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(alpha=0.3)
 
 

@@ -33,7 +33,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if not self.given and id(compiling.data["dispatcher"]) in _homes:
             self.given = True
             logging.getLogger("moba_lanepush").warning(
-                "LanePush is compiling the game, which takes about 30 seconds; "
+                "LanePush is compiling the game, which takes about 40 seconds; "
                 "later runs use a cache."
             )
 
