@@ -73,6 +73,8 @@ class CellCNN3x3(BaseFeaturesExtractor):
 class EncoderExtractor(BaseFeaturesExtractor):
     """A trained Conv_A²E encoder inside the policy. Stored models name this class, with `fca`."""
 
+    default_encoder = V0_ENCODER
+
     def __init__(
         self,
         observation_space: spaces.Box,
@@ -81,7 +83,7 @@ class EncoderExtractor(BaseFeaturesExtractor):
         attention: AttentionFactory | None = None,
     ) -> None:
         require_shape(self, observation_space)
-        model = load_model(encoder or V0_ENCODER, attention)
+        model = load_model(encoder or self.default_encoder, attention)
         super().__init__(observation_space, model.architecture.size)
         self.encoder = model.encoder.requires_grad_(not frozen)
 

@@ -22,7 +22,7 @@ from moba_lanepush.engine.vocabulary import (
     Floats,
     Kind,
 )
-from moba_lanepush.jit import entry_kernel, kernel
+from moba_lanepush.jit import entry_kernel, inlined, kernel
 from moba_lanepush.tasks.rules import Rules
 
 FACT_NAMES = (
@@ -42,9 +42,15 @@ _RANGES = np.array(
 )  # as data: the cache cannot see them change
 
 
+@inlined
+def read_channel(cell: Any, channel: Channel) -> int:
+    """Return the whole number that a cell's channel holds."""
+    return int(cell[channel.value] * CHANNEL_SCALES[channel.value] + 0.5)
+
+
 @kernel
 def _read(frame: Any, row: int, column: int, channel: Channel) -> int:
-    return int(frame[row, column, channel.value] * CHANNEL_SCALES[channel.value] + 0.5)
+    return read_channel(frame[row, column], channel)
 
 
 @kernel

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from moba_lanepush.data.facts import read_channel
 from moba_lanepush.data.transitions import Transitions
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
-    CHANNEL_SCALES,
     NEUTRAL,
     VIEW_COLUMNS,
     VIEW_ROWS,
@@ -49,13 +49,8 @@ _APPROACH_GAIN, _OWN_GAINS = 2.5, np.array([2, 1, 1], np.float32)
 
 
 @inlined
-def _read(cell: Any, channel: Channel) -> int:
-    return int(cell[channel.value] * CHANNEL_SCALES[channel.value] + 0.5)
-
-
-@inlined
 def _class_of(cell: Any, own_team: int) -> int:
-    kind, team = _read(cell, Channel.OBJECT), _read(cell, Channel.ALLIANCE)
+    kind, team = read_channel(cell, Channel.OBJECT), read_channel(cell, Channel.ALLIANCE)
     if kind <= Kind.KEY:
         return max(kind - Kind.BREAKABLE_WALL.value, 0)
     if team == NEUTRAL:
@@ -67,7 +62,7 @@ def _class_of(cell: Any, own_team: int) -> int:
 @kernel
 def _look(frame: Any, nearness: Any) -> None:
     """Add each object, and a key that it carries, to its class: the nearer, the more."""
-    own_team = _read(frame[CENTRE_ROW, CENTRE_COLUMN], Channel.ALLIANCE)
+    own_team = read_channel(frame[CENTRE_ROW, CENTRE_COLUMN], Channel.ALLIANCE)
     for row in range(VIEW_ROWS):
         for column in range(VIEW_COLUMNS):
             cell, steps = frame[row, column], abs(row - CENTRE_ROW) + abs(column - CENTRE_COLUMN)
@@ -90,7 +85,7 @@ def _write_nearness(frames: Any, actions: Any, later: Any, nearness: Any) -> Non
                 action = actions[index, branch, tick]
                 row = CENTRE_ROW + (action == Action.DOWN) - (action == Action.UP)
                 column = CENTRE_COLUMN + (action == Action.RIGHT) - (action == Action.LEFT)
-                if Kind.BUSH <= _read(before[row, column], Channel.OBJECT) <= Kind.KEY:
+                if Kind.BUSH <= read_channel(before[row, column], Channel.OBJECT) <= Kind.KEY:
                     for since in range(tick, actions.shape[2]):
                         nearness[index, branch, since, _class_of(before[row, column], NEUTRAL)] += 1
                 before = later[index, branch, tick]
@@ -101,12 +96,12 @@ def _write_nearness(frames: Any, actions: Any, later: Any, nearness: Any) -> Non
 def _write_health(frames: Any, health: Any) -> None:
     """Write the health that each class has in all."""
     for index in range(len(frames)):
-        own_team = _read(frames[index, CENTRE_ROW, CENTRE_COLUMN], Channel.ALLIANCE)
+        own_team = read_channel(frames[index, CENTRE_ROW, CENTRE_COLUMN], Channel.ALLIANCE)
         for row in range(VIEW_ROWS):
             for column in range(VIEW_COLUMNS):
                 cell = frames[index, row, column]
                 if cell[Channel.HEALTH.value] > 0:
-                    health[index, _class_of(cell, own_team)] += _read(cell, Channel.HEALTH)
+                    health[index, _class_of(cell, own_team)] += read_channel(cell, Channel.HEALTH)
 
 
 def _class_health(frames: Floats) -> Integers:
