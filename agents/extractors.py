@@ -16,6 +16,20 @@ from moba_lanepush.storage import PathLike
 from moba_lanepush.wrappers.conversion import require_shape
 
 
+def _stack_size(extractor: object, space: spaces.Box) -> int:
+    """Return how many frames lie side by side in the channels, as `VecFrameStack` puts them."""
+    size = max(space.shape[-1] // len(Channel), 1)
+    require_shape(extractor, space, [(VIEW_ROWS, VIEW_COLUMNS, size * len(Channel))])
+    return size
+
+
+def _spelled_out(cells: CellFeatures, stacks: Tensor) -> Tensor:
+    """Return each cell's features in all the frames of a stack: (N, 7, 9, size × FEATURES)."""
+    count, view = stacks.shape[0], (VIEW_ROWS, VIEW_COLUMNS)
+    frames = stacks.movedim(-1, 1).reshape(-1, len(Channel), *view)
+    return cells.forward(frames).reshape(count, -1, *view).movedim(1, -1)
+
+
 def _cell_layers(channels: int, width: int, features: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Linear(channels, width),
@@ -33,9 +47,9 @@ class FrameCNN(BaseFeaturesExtractor):
     _GAIN = 4.0  # neighbouring kinds differ by only 1/14, and PPO tells them apart sooner so
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
-        require_shape(self, observation_space)
+        channels = len(Channel) * _stack_size(self, observation_space)
         super().__init__(observation_space, features_dim)
-        self.layers = _cell_layers(len(Channel), 16, features_dim)
+        self.layers = _cell_layers(channels, 16, features_dim)
 
     def forward(self, frames: Tensor) -> Tensor:
         features: Tensor = self.layers(frames * self._GAIN)
@@ -46,12 +60,12 @@ class CellCNN(BaseFeaturesExtractor):
     """Two 1×1 convolutions and a dense layer, on the one-hot cells that encoders are given."""
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
-        require_shape(self, observation_space)
+        channels = FEATURES * _stack_size(self, observation_space)
         super().__init__(observation_space, features_dim)
-        self.cells, self.layers = CellFeatures(), _cell_layers(FEATURES, 32, features_dim)
+        self.cells, self.layers = CellFeatures(), _cell_layers(channels, 32, features_dim)
 
     def forward(self, frames: Tensor) -> Tensor:
-        features: Tensor = self.layers(self.cells(frames.movedim(-1, 1)).movedim(1, -1))
+        features: Tensor = self.layers(_spelled_out(self.cells, frames))
         return features
 
 
@@ -59,13 +73,13 @@ class CellCNN3x3(BaseFeaturesExtractor):
     """Like `CellCNN`, but its second convolution is 3×3."""
 
     def __init__(self, observation_space: spaces.Box, features_dim: int = 128) -> None:
-        require_shape(self, observation_space)
+        channels = FEATURES * _stack_size(self, observation_space)
         super().__init__(observation_space, features_dim)
-        self.cells, layers = CellFeatures(), _cell_layers(FEATURES, 16, features_dim)
+        self.cells, layers = CellFeatures(), _cell_layers(channels, 16, features_dim)
         self.first, self.second, self.dense = layers[:2], nn.Conv2d(16, 8, 3, padding=1), layers[3:]
 
     def forward(self, frames: Tensor) -> Tensor:
-        cells = self.first(self.cells(frames.movedim(-1, 1)).movedim(1, -1))
+        cells = self.first(_spelled_out(self.cells, frames))
         features: Tensor = self.dense(self.second(cells.movedim(-1, 1)).movedim(1, -1))
         return features
 

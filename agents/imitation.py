@@ -41,6 +41,6 @@ def imitate_expert(
             recipe.descend(policy, optimisers, torch.stack(losses).mean(), update, updates)
             if checkpoints.is_due() or update + 1 == updates:
                 checkpoints.save(update + 1)
-    layers = policy.mlp_extractor
-    layers.value_net.load_state_dict(layers.policy_net.state_dict())
+    if critic := policy.mlp_extractor.value_net:  # which a shared trunk lacks
+        critic.load_state_dict(policy.mlp_extractor.policy_net.state_dict())
     torch.nn.init.zeros_(policy.value_net.weight)

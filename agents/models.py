@@ -101,6 +101,7 @@ class ModelPolicy(Policy):
             self._check_env(model)
         is_recurrent = isinstance(model.policy, RecurrentActorCriticPolicy)
         self.remembers = is_recurrent or not all(isinstance(s, Conversion) for s in self._stages)
+        self.needs_every_row = self.remembers
 
     def _check_env(self, model: BaseAlgorithm) -> None:
         normalises = any(

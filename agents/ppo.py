@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecFrameStack
 
-from moba_lanepush.agents.networks import policy_arguments
-from moba_lanepush.agents.policies import QuickPolicy
+from moba_lanepush.agents.networks import Design, policy_arguments
+from moba_lanepush.agents.policies import MaskableSharedPolicy, QuickPolicy, SharedPolicy
 from moba_lanepush.checks import real_number, require_known, whole_number
 
 
@@ -30,10 +31,11 @@ class Tuning:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            if field.type is int:
-                whole_number(field.name, getattr(self, field.name), 1, 2**16)
-            else:
-                real_number(field.name, getattr(self, field.name), 0, 1)
+            name, value = field.name, getattr(self, field.name)
+            is_whole = field.type is int
+            vars(self)[name] = (
+                whole_number(name, value, 1, 2**16) if is_whole else real_number(name, value, 0, 1)
+            )
         whole_number("batch_size", self.batch_size, 2)
         whole_number("num_envs times n_steps", self.num_envs * self.n_steps, 2, 2**22)
 
@@ -55,9 +57,13 @@ def sb3_settings(tuning: Tuning) -> dict[str, Any]:
 
 
 def build_ppo(
-    env: VecEnv, tuning: Tuning, network: str = "mlp", masks: bool = False, device: Any = "cpu"
+    env: VecEnv, tuning: Tuning, design: Design, device: Any = "cpu"
 ) -> PPO | MaskablePPO:
     """Return an untrained model."""
     settings = sb3_settings(tuning)
-    settings |= {"policy_kwargs": policy_arguments(network), "device": device}
-    return MaskablePPO("MlpPolicy", env, **settings) if masks else PPO(QuickPolicy, env, **settings)
+    settings |= {"policy_kwargs": policy_arguments(design.network), "device": device}
+    env = VecFrameStack(env, design.stack) if design.stack > 1 else env
+    if design.masks:
+        policy = MaskableSharedPolicy if design.shared_trunk else MaskableActorCriticPolicy
+        return MaskablePPO(policy, env, **settings)
+    return PPO(SharedPolicy if design.shared_trunk else QuickPolicy, env, **settings)

@@ -24,7 +24,8 @@ from moba_lanepush.agents.curves import (
 )
 from moba_lanepush.agents.events import EventWriter
 from moba_lanepush.agents.imitation import imitate_expert
-from moba_lanepush.agents.networks import choose_network
+from moba_lanepush.agents.league import League, split_off_self
+from moba_lanepush.agents.networks import choose_design
 from moba_lanepush.agents.ppo import build_ppo, tuned_for
 from moba_lanepush.agents.sb3_env import make_sb3_env
 from moba_lanepush.checks import whole_number
@@ -70,6 +71,7 @@ class _Run:
     encoder: Encoder | None
     settings: dict[str, Any]
     progress: bool
+    league: League | None
     curve: list[Point] = dataclasses.field(default_factory=list)
 
     def agent(self) -> Agent:
@@ -105,6 +107,8 @@ class _Run:
         done, points = model.num_timesteps, self.curve
         assert model.env is not None
         model.env.seed(env_seed := training_seed(self.settings["seed"], "agent", done))
+        if self.league is not None:
+            self.league.open(self.folder, self.agent(), done)
         bar = tqdm(
             None,
             "steps",
@@ -116,7 +120,10 @@ class _Run:
         )
 
         def between_rollouts() -> None:
-            if points:
+            if self.league is not None:
+                self.league.keep_up(self.agent, model.num_timesteps)
+                bar.set_postfix_str(self.league.standing, refresh=False)
+            elif points:
                 bar.set_postfix_str(f"wins {points[-1].win_rate:.0%}", refresh=False)
             bar.update(min(model.num_timesteps, steps) - bar.n)
             if checkpoints.is_due() or model.num_timesteps >= steps:
@@ -181,7 +188,10 @@ def train_agent(
     steps: int = DEFAULT_STEPS,
     network: str | None = None,
     masks: bool | None = None,
+    stack: int | None = None,
+    shared_trunk: bool | None = None,
     tuning: Mapping[str, Any] | None = None,
+    league: Mapping[str, Any] | None = None,
     start_from: PathLike | None = None,
     imitate: int = 0,
     seed: int = 0,
@@ -204,43 +214,48 @@ def train_agent(
         network: `mlp` or `wide-mlp`; for raw frames also `cell-cnn`, their default,
             `cell-cnn-3x3` or `cnn`.
         masks: Whether to train sb3-contrib's `MaskablePPO`.
+        stack: How many of its latest observations the agent sees; by default 1.
+        shared_trunk: Whether the actor and the critic share their hidden layers.
         tuning: PPO settings to override; see `Tuning`.
-        start_from: The name or folder of an agent to go on from. Its task, encoder, network and
-            masks hold unless they are given.
+        league: With `opponent="self"`, settings to override; see `SelfPlay`.
+        start_from: The name or folder of an agent to go on from. Its task, encoder and design
+            hold unless they are given.
         imitate: How many steps to spend copying the `expert` bot before PPO starts.
         seed: Decides the whole run.
         device: The networks are so small that a CPU is usually fastest.
         threads: CPU threads for torch.
         progress: Whether to show a bar.
         before_training: Called with the untrained agent.
-        settings: The rest of the task; see `TaskSettings`.
+        settings: The rest of the task; see `TaskSettings`. Among the opponents may be `"self"`.
     """
     parent = None if start_from is None else load_agent(start_from, encoder)
     loaded = load_unless_raw(encoder) if parent is None else parent.encoder
+    self_play = split_off_self(settings, league)
     task = task_for(AgentPolicy(parent) if parent else None, scenario, side, **settings)
     if task.side == BOTH or task.longest_game == NEVER:
         raise ValueError("a learning curve needs one side's wins, and games that end at some tick")
-    inherited: dict[str, Any] = parent.settings if parent else {"network": None, "masks": False}
-    network = choose_network(network, loaded is None, inherited["network"])
-    masks = bool(inherited["masks"]) if masks is None else masks
-    tuned = tuned_for(loaded is None, network, tuning)
+    asked = {"network": network, "masks": masks, "stack": stack, "shared_trunk": shared_trunk}
+    design = choose_design(loaded is None, parent.settings if parent else None, **asked)
+    tuned = tuned_for(loaded is None, design.network, tuning)
     record = describe_task(task) | {
         "team": task.team,
         "reward": describe_reward(task),
         **describe_observations(loaded),
-        "network": network,
-        "masks": masks,
+        **design.described(),
+        **({"self_play": vars(self_play)} if self_play else {}),
         "steps": whole_number("steps", steps, 1),
         "tuning": dataclasses.asdict(tuned),
         "start_from": parent and parent.digest,
         "imitate": whole_number("imitate", imitate, 0),
         "seed": whole_number("seed", seed, 0),
     }
-    env, place = make_sb3_env(tuned.num_envs, loaded or RAW, task=task), choose_device(device)
+    rivals = self_play and League(task, self_play, tuned.num_envs, loaded or RAW)
+    env = rivals.env if rivals else make_sb3_env(tuned.num_envs, loaded or RAW, task=task)
+    place = choose_device(device)
     with training_process(threads, seed, place):
-        model = build_ppo(env, tuned, network, masks, place)
+        model = build_ppo(env, tuned, design, place)
         with job_folder(out, "agent training", record, budget="steps") as folder:
-            run = _Run(model, folder, task, loaded, record, progress)
+            run = _Run(model, folder, task, loaded, record, progress, rivals)
             if parent is not None:
                 run.take_weights(parent)
             run.finish(before_training)

@@ -8,6 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from stable_baselines3.common.utils import set_random_seed
 
 from moba_lanepush.agents import SB3VecEnv
+from moba_lanepush.agents.networks import Design
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.engine.vocabulary import TICK_LIMIT
 from moba_lanepush.tasks.seeds import training_seed
@@ -56,7 +57,7 @@ def train_blind(scenario: Any, steps: int = STEPS) -> list[OnTheClock]:
     envs = gym.make_vec(
         "LanePush-v0", tuning.num_envs, autoreset_mode="SameStep", scenario=scenario
     )
-    model = build_ppo(SB3VecEnv(TickOnly(envs)), tuning)
+    model = build_ppo(SB3VecEnv(TickOnly(envs)), tuning, Design())
     model.env.seed(training_seed(0, "blind"))
     model.learn(steps)
     return [OnTheClock(model, greedy) for greedy in (False, True)]

@@ -15,46 +15,15 @@ from typing import Any
 import gymnasium as gym
 from blind import train_blind
 from stable_baselines3 import PPO
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.utils import set_random_seed
-from stable_baselines3.common.vec_env import VecFrameStack
-from torch import Tensor, nn
 
 from moba_lanepush import SUITE
-from moba_lanepush.agents import evaluate, make_sb3_env, train_agent
-from moba_lanepush.agents.networks import policy_arguments
-from moba_lanepush.agents.policies import QuickPolicy
-from moba_lanepush.agents.ppo import sb3_settings, tuned_for
-from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
-from moba_lanepush.models.accordion import FEATURES, CellFeatures
+from moba_lanepush.agents import evaluate, train_agent
 from moba_lanepush.models.machine import training_process
 from moba_lanepush.storage import write_bytes
-from moba_lanepush.tasks.seeds import training_seed
 
 SITUATIONS = SUITE[2:]
 STEPS, STOCK_STEPS, SHIRKING_STEPS = 5_000_000, 300_000, 1_000_000
 STACKED, STACKED_IN = 2, ("gank", "forage")
-
-
-class StackedCellCNN(BaseFeaturesExtractor):
-    """`CellCNN`, with each cell's features of several frames side by side."""
-
-    def __init__(self, observation_space: gym.spaces.Box) -> None:
-        super().__init__(observation_space, 128)
-        self.cells = CellFeatures()
-        self.layers = nn.Sequential(
-            nn.Linear(FEATURES * STACKED, 32),
-            nn.ReLU(),
-            nn.Linear(32, 8),
-            nn.Flatten(),
-            nn.Linear(VIEW_ROWS * VIEW_COLUMNS * 8, 128),
-            nn.ReLU(),
-        )
-
-    def forward(self, stacks: Tensor) -> Tensor:
-        frames = stacks.movedim(-1, 1).unflatten(1, (STACKED, len(Channel))).flatten(0, 1)
-        cells = self.cells(frames).unflatten(0, (-1, STACKED)).flatten(1, 2)
-        return self.layers(cells.movedim(1, -1))
 
 
 def percent(rate: float) -> str:
@@ -76,13 +45,8 @@ def raw(name: str, folder: Path) -> str:
 
 
 def stacked(name: str, folder: Path) -> str:
-    set_random_seed(0)
-    tuning = tuned_for(raw=True, network="cell-cnn")
-    envs = make_sb3_env(tuning.num_envs, "raw", training_seed(0, "stacked"), scenario=name)
-    network = policy_arguments("cell-cnn") | {"features_extractor_class": StackedCellCNN}
-    settings = sb3_settings(tuning) | {"policy_kwargs": network, "device": "cpu"}
-    model = PPO(QuickPolicy, VecFrameStack(envs, STACKED), **settings)
-    return percent(evaluate(model.learn(STEPS)).win_rate)
+    agent = train_agent(folder, name, encoder="raw", steps=STEPS, stack=STACKED, progress=False)
+    return percent(evaluate(agent).win_rate)
 
 
 def shirking(name: str, folder: Path) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 
 from moba_lanepush.agents import make_sb3_env
 from moba_lanepush.agents.curves import CurveRecorder, Point
+from moba_lanepush.agents.networks import Design
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.agents.training import DEFAULT_STEPS
 from moba_lanepush.models.machine import training_process
@@ -58,7 +59,9 @@ def steps_to_goal(name: str, settings: dict[str, Any], seed: int, patience: floa
     np.random.seed(seed)  # noqa: NPY002
     with training_process(1, seed), contextlib.suppress(TrialOver):
         env = make_sb3_env(tuning.num_envs, encoder, games, reward=reward)
-        build_ppo(env, tuning, network).learn(DEFAULT_STEPS, CurveRecorder(curve, check))
+        build_ppo(env, tuning, Design(network=network)).learn(
+            DEFAULT_STEPS, CurveRecorder(curve, check)
+        )
     return first_at(GOAL, curve)[0]
 
 

@@ -25,6 +25,13 @@ def real_number(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def yes_or_no(name: str, value: Any) -> bool:
+    """Return `value` as a bool, refusing such truthy things as the text "false"."""
+    if value not in (True, False):
+        raise ValueError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
 def require_known(what: str, name: object, choices: Iterable[str]) -> None:
     """Refuse a name that is none of the choices, and list them."""
     names = list(choices)

@@ -20,7 +20,10 @@ PathLike: TypeAlias = str | os.PathLike[str]
 FORMAT_VERSION = 1
 BUILT_IN = "builtin:"  # before a name that must not be taken for a folder
 _LOCK, _JOB, _DRAFT = ".lock", "job.json", ".draft-"
+STAGES = "stages"  # of a job's folder: the jobs that it began from
 _SEAL = "record_sha256"
+_LARGEST_TEXT = 1_000_000
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # which file managers leave in any folder
 _PACKAGE = Path(__file__).parent
 
 
@@ -64,9 +67,10 @@ def discard(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def require_unused(path: Path) -> None:
-    """Refuse a path that holds anything; an empty folder holds nothing."""
-    if path.is_file() or (path.is_dir() and any(path.iterdir())):
+def require_unused(path: Path, allowed: tuple[str, ...] = ()) -> None:
+    """Refuse a file, or a folder that holds more than entries whose names begin as `allowed`."""
+    entries = path.iterdir() if path.is_dir() else ()
+    if path.is_file() or not all(each.name.startswith(allowed + _LITTER) for each in entries):
         raise FileExistsError(f"{path} already exists; choose another path, or delete it first")
 
 
@@ -96,7 +100,7 @@ def creating(path: PathLike) -> Iterator[Path]:
         yield draft
         require_unused(target)
         if target.is_dir():
-            target.rmdir()
+            shutil.rmtree(target)
 
 
 def built_in_name(given: object, names: Collection[str], *marks: str) -> str | None:
@@ -118,6 +122,18 @@ def write_bytes(path: Path, content: bytes) -> None:
     """Replace a file atomically."""
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def read_text(path: Path) -> str:
+    """Return a user's text file, in UTF-8 or in Windows' "Unicode"."""
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_TEXT + 1)
+    if len(content) > _LARGEST_TEXT:
+        raise ValueError(f"{path} is too large: the limit is {_LARGEST_TEXT:,} bytes")
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not Unicode text; save it as UTF-8 text or CSV") from None
 
 
 def write_table(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -204,9 +220,8 @@ def job_folder(
 
     The setting that `budget` names may have grown since.
     """
-    path = Path(folder)
-    if not (path / _JOB).exists() and not _holds_only_scraps(path):
-        require_unused(path)
+    if not ((path := Path(folder)) / _JOB).exists():
+        require_unused(path, (_LOCK, _DRAFT, STAGES))
     path.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path / _LOCK).acquire(timeout=0)
@@ -219,10 +234,6 @@ def job_folder(
         for draft in path.glob(f"{_DRAFT}*"):
             discard(draft)
         yield path
-
-
-def _holds_only_scraps(path: Path) -> bool:
-    return path.is_dir() and all(p.name.startswith((_LOCK, _DRAFT)) for p in path.iterdir())
 
 
 def _same_job(path: Path, kind: str, settings: Mapping[str, Any], budget: str | None) -> Any:

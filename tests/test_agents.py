@@ -22,7 +22,7 @@ from moba_lanepush.agents import (
     train_agent,
 )
 from moba_lanepush.agents.curves import read_curve
-from moba_lanepush.agents.networks import NETWORKS
+from moba_lanepush.agents.networks import NETWORKS, Design
 from moba_lanepush.agents.policies import QuickPolicy
 from moba_lanepush.agents.ppo import Tuning, build_ppo
 from moba_lanepush.data.episodes import Episode
@@ -178,16 +178,21 @@ def test_the_interval_is_wilsons():
 
 
 @pytest.mark.parametrize("network", NETWORKS)
-def test_each_networks_graph_computes_what_its_policy_does_in_any_batch(network, frames):
-    policy = build_ppo(make_sb3_env(1, "raw"), Tuning(num_envs=1), network).policy
+@pytest.mark.parametrize(("stack", "shared"), [(1, False), (3, True)])
+def test_each_networks_graph_computes_what_its_policy_does_in_any_batch(
+    network, stack, shared, frames
+):
+    design = Design(network=network, stack=stack, shared_trunk=shared)
+    policy = build_ppo(make_sb3_env(1, "raw"), Tuning(num_envs=1), design).policy
     nn.init.normal_(policy.action_net.weight)
     weights = {name: each.numpy() for name, each in policy.state_dict().items()}
-    agent = Agent(weights, None, {"network": network, "masks": False})
-    expected = policy.get_distribution(torch.from_numpy(frames)).distribution.logits.detach()
-    logits = agent.logits(frames)
+    agent, before = Agent(weights, None, design.described()), np.tile(frames[::-1], stack)
+    logits, seen = agent.recall(frames, before, None)
+    expected = policy.get_distribution(torch.from_numpy(seen)).distribution.logits.detach()
     torch.testing.assert_close(torch.from_numpy(logits).log_softmax(1), expected, atol=1e-4, rtol=0)
     for size in (2, 7, 65):
-        np.testing.assert_array_equal(agent.logits(frames[:size]), logits[:size])
+        part = agent.recall(frames[:size], before[:size], None)[0]
+        np.testing.assert_array_equal(part, logits[:size])
 
 
 def test_a_resumed_curve_has_no_spike(tmp_path, stop_at_save):

@@ -12,9 +12,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import wait_for
+from helpers import python, wait_for
 
 from moba_lanepush import load_encoder
+from moba_lanepush.agents import tournament
 from moba_lanepush.study.cluster import quiet_variables
 
 NODES = """
@@ -120,6 +121,15 @@ def test_the_papers_tables_are_the_same_from_a_cluster(cluster, tmp_path):
     finished = result.stat().st_mtime_ns
     assert report in finish(start(f"{command} --out here", tmp_path))
     assert result.stat().st_mtime_ns == finished
+
+
+def test_a_tournament_is_the_same_on_a_cluster(cluster):
+    games = "['ppo-v1', 'reflex', lambda frames: [0] * len(frames)], 'duel', 20"
+    code = (
+        f"from moba_lanepush.agents import *; print(tournament({games}, ray={cluster.address!r}))"
+    )
+    here = tournament(["ppo-v1", "reflex", lambda frames: [0] * len(frames)], "duel", 20)
+    assert str(here) in python(code, env=cluster.env)
 
 
 def test_a_cluster_without_gpus_says_so(cluster, tmp_path):

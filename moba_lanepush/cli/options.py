@@ -5,7 +5,7 @@ import importlib.util
 import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,32 +13,22 @@ from typer import Option
 
 from moba_lanepush.engine.vocabulary import BOT_NAMES
 from moba_lanepush.ids import MATCHES, SUITE
-
-_LARGEST_FILE = 1_000_000
+from moba_lanepush.storage import read_text
 
 Out = Annotated[Path, Option(metavar="FOLDER", help="A new folder; the same command resumes it.")]
 Seed = Annotated[int, Option(min=0, help="Decides everything that is drawn at random.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads for torch.")]
 Workers = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, such as HOST:6379.")
+]
 Greedy = Annotated[bool, Option("--greedy", help="An agent takes its likeliest action.")]
 POLICY_HELP = (
     f"A bot ({', '.join(BOT_NAMES)}), a shipped agent (such as ppo-v1 or ppo-defender), "
     "a folder from `lanepush train`, or FILE.py:NAME for a function or model of yours."
 )
-_POOL_HELP = "Repeat it for a pool, with weights as in ppo=3."
-
-
-def read_text(path: Path) -> str:
-    """Return a user's text file."""
-    with path.open("rb") as file:
-        content = file.read(_LARGEST_FILE + 1)
-    if len(content) > _LARGEST_FILE:
-        raise ValueError(f"{path} is too large: the limit is {_LARGEST_FILE:,} bytes")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8 text or CSV") from None
+_POOL_HELP = "In training, also self. Repeat it for a pool, with weights as in ppo=3."
 
 
 def read_scenario(text: str | None) -> Any:
@@ -153,9 +143,11 @@ def _read_task(
     }
 
 
-def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_task_options(
+    command: Callable[..., None], without: Collection[str] = ()
+) -> Callable[..., None]:
     """Give a command the task's options, which reach it as the keywords in `settings`."""
-    shared = inspect.signature(_read_task).parameters
+    shared = {k: v for k, v in inspect.signature(_read_task).parameters.items() if k not in without}
     own = {k: v for k, v in inspect.signature(command).parameters.items() if k != "settings"}
 
     @functools.wraps(command)

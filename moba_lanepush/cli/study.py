@@ -18,6 +18,8 @@ def _given(**values: Any) -> dict[str, Any]:
 
 def _executor(address: str | None, workers: int | None, device: str) -> "Executor":
     if address is not None:
+        if workers is not None:
+            raise ValueError("--workers goes without --ray, which uses the cluster's free cores")
         from moba_lanepush.study.cluster import Cluster
 
         return Cluster(address, device)
@@ -54,14 +56,10 @@ def study(
     seeds: Annotated[int | None, Option(help="By default 3, or 5 with --agents.")] = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
-    ray: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, such as HOST:6379.")
-    ] = None,
+    ray: options.Ray = None,
     device: options.Device = "auto",
 ) -> None:
     """Repeat the paper's Tables 2 to 4 and Figure 7, in one to two hours on 2 cores."""
-    if ray is not None and workers is not None:
-        raise ValueError("--workers goes without --ray, which uses the cluster's free cores")
     # Agents train fastest on a CPU, and a cluster's GPUs are taken only when asked for.
     device = "cpu" if device == "auto" and (agents or ray is not None) else device
     executor = _executor(ray, workers, device)
@@ -85,3 +83,35 @@ def study(
         plan = Plan(**for_paper, **_given(seeds=seeds), seed=seed)
         report = run_study(out, plan, executor, device, workers)
     print(f"{report.read_text('utf-8')}\nSaved to {out}")
+
+
+def benchmark(
+    out: options.Out = Path("runs/benchmark"),
+    recipe: Annotated[
+        str | None, Option(help="Train by this; by default as `lanepush train` does.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="For each run; by default 1,000,000.")] = None,
+    seeds: Annotated[int | None, Option(help="Runs in each situation; by default 3.")] = None,
+    policy: Annotated[
+        str | None,
+        Option(
+            help=f"Instead, score this. {options.POLICY_HELP} {{scenario}} stands for each name."
+        ),
+    ] = None,
+    scenario: Annotated[
+        list[str] | None, Option(help="Only in these, of the twelve; may be repeated.")
+    ] = None,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+) -> None:
+    """Train and score agents in every situation, and print a row for the scoreboard."""
+    from moba_lanepush.study.scoreboard import SITUATIONS, score_policy, score_recipe
+
+    training, names = _given(recipe=recipe, steps=steps, seeds=seeds), scenario or SITUATIONS
+    if policy is None:
+        print(score_recipe(out, _executor(ray, workers, "cpu"), names, **training))
+    elif stray := training | _given(workers=workers, ray=ray):
+        raise ValueError(f"--{next(iter(stray))} goes without --policy, which trains nothing")
+    else:
+        chosen = {name: options.read_policy(policy.replace("{scenario}", name)) for name in names}
+        print(score_policy(policy, chosen))

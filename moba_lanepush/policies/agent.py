@@ -70,6 +70,7 @@ class Agent:
         settings: How it was trained.
         folder: Where it was read from, if anywhere.
         masked: Whether it was trained with action masks, and so needs them.
+        stack: How many of its latest frames it sees. With more than one, it needs `predict`.
         greedy: Whether it takes its likeliest action instead of drawing one.
     """
 
@@ -83,6 +84,7 @@ class Agent:
         self.weights, self.encoder, self.settings = dict(weights), encoder, dict(settings)
         self.folder, self.greedy = folder, False
         self.masked: bool = settings["masks"]
+        self.stack: int = settings.get("stack", 1)
         self._actor = _actor(settings["network"])
         self._rng: np.random.Generator | None = None
 
@@ -103,26 +105,64 @@ class Agent:
         """Make what `act` draws from now on repeatable. In a seat, the game's seed decides."""
         self._rng = np.random.default_rng(seed)
 
-    def logits(self, frames: ArrayLike) -> Floats:
-        """Return each action's logit, for one frame or whatever its encoder reads, or a batch."""
-        seen = checked_frames(frames) if self.encoder is None else self.encoder.encode(frames)
+    def _observe(self, frames: ArrayLike) -> Floats:
+        return checked_frames(frames) if self.encoder is None else self.encoder.encode(frames)
+
+    def _logits_of(self, seen: Floats) -> Floats:
         axes = len(FRAME_SHAPE) if self.encoder is None else 1
         rows = seen.reshape(-1, np.prod(seen.shape[-axes:]))
         logits = self._actor.run("logits", rows, (ACTION_COUNT,), self.weights)
         return logits.reshape(*seen.shape[:-axes], ACTION_COUNT)
 
-    def act(
-        self, frames: ArrayLike, masks: ArrayLike | None = None, greedy: bool | None = None
-    ) -> Any:
-        """Return an action for one frame, or whatever its encoder reads; or actions for a batch."""
+    def logits(self, frames: ArrayLike) -> Floats:
+        """Return each action's logit, for one frame or whatever its encoder reads, or a batch."""
+        if self.stack > 1:
+            raise ValueError(
+                f"this agent remembers {self.stack} frames; call "
+                "`action, state = agent.predict(frame, state)`, with state=None as a game begins"
+            )
+        return self._logits_of(self._observe(frames))
+
+    def recall(self, frames: ArrayLike, state: Any, starts: Any) -> tuple[Floats, Floats]:
+        """Return the logits, and the new stack. As in SB3, zeros stand for the time before."""
+        seen = self._observe(frames)
+        width = seen.shape[-1]
+        stack = np.zeros((*seen.shape[:-1], self.stack * width), np.float32)
+        if state is not None:
+            if np.shape(state) != stack.shape:
+                raise ValueError("the state is that of another batch or agent; begin with None")
+            stack[..., :-width] = state[..., width:]
+        if starts is not None:
+            stack[np.asarray(starts, np.bool_).squeeze()] = 0
+        stack[..., -width:] = seen
+        return self._logits_of(stack), stack
+
+    def _choose(self, scores: Any, masks: ArrayLike | None, greedy: bool | None) -> Any:
         if self.masked and masks is None:
             raise ValueError("this agent needs masks: act(frames, env.unwrapped.action_masks())")
-        scores: Any = self.logits(frames)
         if not (self.greedy if greedy is None else greedy):
             # Unless seeded it keeps no generator, which its copies would share.
             scores = scores + (self._rng or np.random.default_rng()).gumbel(size=scores.shape)
         actions = _best(scores, masks)
         return actions if actions.ndim else int(actions)
+
+    def act(
+        self, frames: ArrayLike, masks: ArrayLike | None = None, greedy: bool | None = None
+    ) -> Any:
+        """Return an action for one frame, or whatever its encoder reads; or actions for a batch."""
+        return self._choose(self.logits(frames), masks, greedy)
+
+    def predict(
+        self,
+        frames: ArrayLike,
+        state: Any = None,
+        episode_start: ArrayLike | None = None,
+        deterministic: bool | None = None,
+        action_masks: ArrayLike | None = None,
+    ) -> tuple[Any, Floats]:
+        """As SB3's `predict`: return what `act` does, and the state for the next tick."""
+        logits, state = self.recall(frames, state, episode_start)
+        return self._choose(logits, action_masks, deterministic), state
 
     __call__ = act
 
@@ -149,6 +189,7 @@ class AgentPolicy(Policy):
 
     def __init__(self, agent: Agent, greedy: bool = False) -> None:
         self.agent, self.greedy = agent, greedy or agent.greedy
+        self.remembers = agent.stack > 1
         seen = describe_observations(agent.encoder)
         self.is_storable = seen["embedding_space"] != _FUNCTION
         self._identity = {"agent": agent.digest, "greedy": self.greedy, **seen}
@@ -168,9 +209,18 @@ class AgentPolicy(Policy):
     def choose(self, turn: Turn, memory: Any) -> tuple[ArrayLike, Any]:
         frames = turn.frames()
         # A batch of one is rounded otherwise than any other, and a game must replay alone.
-        logits = self.agent.logits(frames.repeat(2, 0) if len(frames) == 1 else frames)
+        rows: Any = [0, 0] if len(frames) == 1 else slice(None)
+        if self.remembers:
+            slots = turn.slots[rows]
+            before = None if memory is None else memory[slots]
+            logits, stacks = self.agent.recall(frames[rows], before, turn.starts()[rows])
+            shape = (turn.slot_count, *stacks.shape[1:])
+            memory = np.zeros(shape, np.float32) if memory is None else memory.copy()
+            memory[slots] = stacks
+        else:
+            logits = self.agent.logits(frames[rows])
         scores = logits[: len(frames)] + (0 if self.greedy else turn.noise())
-        return _best(scores, turn.masks() if self.agent.masked else None), None
+        return _best(scores, turn.masks() if self.agent.masked else None), memory
 
     def own_tasks(self) -> list[Task]:
         return [self.agent.task]
@@ -219,6 +269,11 @@ def _agent_encoder(folder: Path, own: Mapping[str, Any], chosen: EncoderLike) ->
 def shipped_agents() -> list[str]:
     """Return the names of the agents inside the package."""
     return sorted(path.parent.name for path in SHIPPED_AGENTS.glob(f"*/{AGENT_SETTINGS}"))
+
+
+def shipped_recipes() -> dict[str, Path]:
+    """Return the training recipes inside the package, by name."""
+    return {path.stem: path for path in sorted(SHIPPED.with_name("recipes").glob("*.toml"))}
 
 
 def load_agent(agent: PathLike, encoder: EncoderLike = None) -> Agent:

@@ -51,10 +51,15 @@ class UnknownObservationsError(ValueError):
 
 
 class Turn:
-    """What some avatars may know as they choose, a row each. Nothing is computed unasked."""
+    """What some avatars may know as they choose, a row each. Nothing is computed unasked.
+
+    Attributes:
+        slots: Each row's number among the player's `slot_count`, which is the same at every turn.
+    """
 
     def __init__(self, batch: GameBatch, seats: Integers, slots: Integers) -> None:
-        self._batch, self._every_seat, self._slots = batch, seats, slots
+        self._batch, self._every_seat = batch, seats
+        self.slots, self.slot_count = slots, batch.count * len(seats)
         self._indices, self._seats = slots // len(seats), seats[slots % len(seats)]
 
     def frames(self) -> Floats:
@@ -63,7 +68,7 @@ class Turn:
 
     def masks(self) -> Flags:
         """Return which actions they can do: (N, 8)."""
-        return self._batch.action_masks(self._every_seat).reshape(-1, ACTION_COUNT)[self._slots]
+        return self._batch.action_masks(self._every_seat).reshape(-1, ACTION_COUNT)[self.slots]
 
     def starts(self) -> Flags:
         """Return whose game has just begun: (N,)."""
@@ -79,19 +84,19 @@ class Turn:
 
     def bot_actions(self, bot: Bot) -> Integers:
         """Return what a bot would do: (N,)."""
-        return self._batch.bot_actions(bot.value, self._every_seat).ravel()[self._slots]
+        return self._batch.bot_actions(bot.value, self._every_seat).ravel()[self.slots]
 
 
 class Policy(abc.ABC):
     """Chooses actions. It holds no state of play, so any number of seats and envs can share it.
 
     Attributes:
-        remembers: Whether it has memory. Then each of its turns has the same rows, dead or alive.
+        remembers: Whether it has memory.
+        needs_every_row: Whether each of its turns has the same rows, dead or alive.
         is_storable: Whether `describe` and `store` tell it from every other policy.
     """
 
-    remembers = False
-    is_storable = False
+    remembers = needs_every_row = is_storable = False
 
     @abc.abstractmethod
     def choose(self, turn: Turn, memory: Any) -> tuple[ArrayLike, Any]:
@@ -150,7 +155,7 @@ class PredictorPolicy(Policy):
     """An object with SB3's `predict(observations, state, episode_start)`, which reads frames."""
 
     predictor: Any
-    remembers = True
+    remembers = needs_every_row = True
 
     def __str__(self) -> str:
         return name_of(self.predictor)
@@ -178,10 +183,10 @@ class Player:
         slots = np.flatnonzero(playing)
         if not len(slots):
             return slots, slots
-        asked = np.arange(playing.size) if self.policy.remembers else slots
+        asked = np.arange(playing.size) if self.policy.needs_every_row else slots
         chosen, memory = self.policy.choose(Turn(self._batch, self.seats, asked), self._memory)
         actions, self._memory = checked_actions(chosen, asked.shape), memory
-        return slots, actions[slots] if self.policy.remembers else actions
+        return slots, actions[slots] if self.policy.needs_every_row else actions
 
     def actions(self) -> Integers:
         """Return an action for every slot; those that are out of play wait."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from moba_lanepush.study.plan import Plan, Row, Run
+from moba_lanepush.tables import markdown_table
 
 _COLUMNS = (
     *("", "parameters", "training MSE", "test MSE", "relative error", "exact objects"),
@@ -42,8 +43,7 @@ def _cells(row: Mapping[str, Any]) -> list[str]:
 
 def table(title: str, columns: tuple[str, ...], rows: list[list[str]]) -> str:
     """Return a Markdown section."""
-    lines = [columns, ["---"] * len(columns), *rows]
-    return f"## {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return f"## {title}\n\n{markdown_table(columns, rows)}"
 
 
 def markdown_report(
