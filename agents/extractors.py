@@ -1,13 +1,14 @@
 """Feature extractors for SB3 policies that observe frames."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Self
 
 from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from moba_lanepush.encoder import V0_ENCODER, Encoder
+from moba_lanepush.encoder import SHIPPED, V0_ENCODER, Encoder, SavedEncoder, load_saved_encoder
 from moba_lanepush.engine.vocabulary import VIEW_COLUMNS, VIEW_ROWS, Channel
 from moba_lanepush.models.accordion import FEATURES, CellFeatures
 from moba_lanepush.models.attention import AttentionFactory
@@ -84,6 +85,18 @@ class CellCNN3x3(BaseFeaturesExtractor):
         return features
 
 
+def _kept(space: spaces.Box, encoder: PathLike | Encoder) -> SavedEncoder:
+    """Keep a folder's encoder in the space, which SB3 saves, for when that folder is gone."""
+    kept: dict[str, SavedEncoder] = getattr(space, "saved_encoders", {})
+    if isinstance(encoder, Encoder):
+        return load_saved_encoder(encoder)
+    if str(encoder) in kept and not Path(encoder).exists():
+        return kept[str(encoder)]
+    if (saved := load_saved_encoder(encoder)).folder.parent != SHIPPED:
+        vars(space)["saved_encoders"] = kept | {str(encoder): saved}
+    return saved
+
+
 class EncoderExtractor(BaseFeaturesExtractor):
     """A trained Conv_A²E encoder inside the policy. Stored models name this class, with `fca`."""
 
@@ -97,7 +110,7 @@ class EncoderExtractor(BaseFeaturesExtractor):
         attention: AttentionFactory | None = None,
     ) -> None:
         require_shape(self, observation_space)
-        model = load_model(encoder or self.default_encoder, attention)
+        model = load_model(_kept(observation_space, encoder or self.default_encoder), attention)
         super().__init__(observation_space, model.architecture.size)
         self.encoder = model.encoder.requires_grad_(not frozen)
 

@@ -111,10 +111,11 @@ class League:
             self._draw_opponents(steps)
 
     def _draw_opponents(self, steps: int) -> None:
-        """The later a past self is, the likelier it is drawn."""
-        rng, ages = np.random.default_rng([self._seed, steps]), np.arange(len(self._past.steps))
-        drawn = rng.choice(ages, _AT_ONCE, p=(ages + 1) / (ages + 1).sum())
-        past, share = [self._past.policy(int(age)) for age in drawn], self._settings.share
+        """Favour the past selves that still win, or the agent forgets how to beat them."""
+        rng, threats = np.random.default_rng([self._seed, steps]), self._past.threats()
+        weights = np.square([*threats.values()])
+        drawn = rng.choice([*threats], _AT_ONCE, p=weights / weights.sum())
+        past, share = [self._past.policy(int(index)) for index in drawn], self._settings.share
         others = [(list(self._task.opponent), 1 - share)] if self._task.opponent else []
         for part in self._against_others:
             part.game.set_opponent([(past, share * self._settings.past_share), *others])

@@ -1,5 +1,6 @@
 """The snapshots of a run of self-play: agents in its folder, each rated as it is taken."""
 
+import contextlib
 import functools
 from pathlib import Path
 
@@ -17,7 +18,7 @@ POOL, RATINGS, RATING_PLOT = "pool", "ratings.csv", "ratings.png"
 _GAMES = "games.json"
 # The yardsticks of the ratings, whose games teach nothing. The first one's rating is 0.
 _BOTS = {str(bot): bot for bot in map(BotPolicy, (Bot.RANDOM, Bot.REFLEX, Bot.EXPERT))}
-_RATERS = (1, 3, 9)  # a snapshot plays those so far before it
+_RATERS = 5  # earlier snapshots that a new one plays, from the first to the last
 
 
 class PastSelves:
@@ -56,7 +57,8 @@ class PastSelves:
 
     def add(self, agent: Agent, steps: int) -> None:
         """Store and rate a snapshot, and write the ratings so far."""
-        earlier = [len(self.steps) - back for back in _RATERS if back <= len(self.steps)]
+        count = len(self.steps)
+        earlier = np.linspace(0, count - 1, min(count, _RATERS)).round().astype(int).tolist()
         raters = {**_BOTS, **{str(self.steps[index]): self.policy(index) for index in earlier}}
         games = {name: self._tally(AgentPolicy(agent), rater) for name, rater in raters.items()}
         # Its other opponents are stored beside the run, where its own folder cannot name them.
@@ -66,11 +68,20 @@ class PastSelves:
             write_record(draft / _GAMES, "games", {"against": games})
         self.steps.append(steps)
         self._games.append(games)
-        self._report()
+        with contextlib.suppress(PermissionError):  # Excel locks a file that it shows
+            self._report()
 
     def _wins(self, index: int, bot: str) -> float:
         tally = self._games[index][bot]
         return float(tally[0] / sum(tally))
+
+    def threats(self) -> dict[int, float]:
+        """Return the latest snapshot, and those that it played, with their share of the points."""
+        shares = {len(self.steps) - 1: 0.5}
+        for index, steps in enumerate(self.steps):
+            if tally := self._games[-1].get(str(steps)):
+                shares[index] = (tally[2] + tally[1] / 2) / sum(tally)
+        return shares
 
     @property
     def standing(self) -> str:

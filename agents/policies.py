@@ -13,7 +13,7 @@ from moba_lanepush.models.machine import has_fast_bfloat16
 
 
 def _draw(log_probs: Tensor) -> Tensor:
-    """Draw a row of each column, in a fifth of `multinomial`'s time."""
+    """Draw a row of each column, quicker than `multinomial` does."""
     thresholds = log_probs[:-1].exp().cumsum(0)
     return (thresholds <= torch.rand_like(log_probs[0])).sum(0)
 

@@ -42,8 +42,8 @@ def _keywords(table: Any) -> Stage:
         if name in _TABLES and not isinstance(value, dict):
             raise ValueError(f"{name} is a table, such as [{name}]")
     # TOML reads 1e6 as a float.
-    whole = {k: int(v) for k, v in table.items() if isinstance(v, float) and v.is_integer()}
-    return {_TABLES.get(name, name): value for name, value in (table | whole).items()}
+    whole: Stage = {k: int(v) for k, v in table.items() if isinstance(v, float) and v.is_integer()}
+    return {str(_TABLES.get(name, name)): value for name, value in {**table, **whole}.items()}
 
 
 def read_recipe(recipe: PathLike | None) -> list[Stage]:

@@ -1,32 +1,43 @@
 """The native batch as a Stable-Baselines3 `VecEnv`."""
 
+import contextlib
+import copy
 import itertools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorObservationWrapper
+from gymnasium.vector.utils import iterate
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from moba_lanepush.encoder import EncoderLike, load_unless_raw
-from moba_lanepush.engine.vocabulary import Outcome
+from moba_lanepush.engine.vocabulary import Flags, Outcome
 from moba_lanepush.envs.vector import LanePushVectorEnv
 from moba_lanepush.wrappers import VectorFrameEmbedding
 from moba_lanepush.wrappers.conversion import VectorConversion
 
+_UNDECIDED: dict[str, Any] = {"is_success": False, "outcome": Outcome.UNDECIDED.value}
 _PER_SLOT_METHODS = ("action_masks", "in_play", "bot_action", "get_state")
 
 
-def _switch_to_same_step(env: VectorEnv[Any, Any, Any], game: LanePushVectorEnv) -> None:
-    """SB3 resets in the same step. Other people's wrappers fix their mode when they are built."""
+def _switch_to_same_step(env: Any, game: LanePushVectorEnv) -> list[VectorObservationWrapper]:
+    """SB3 resets in the same step. Return the wrappers that leave `final_obs` for us to convert."""
+    outermost = []
+    while isinstance(env, VectorObservationWrapper):
+        outermost.append(env)
+        env = env.env
     while isinstance(env, VectorConversion):
         env = env.env
-    if env is not game:
+    if isinstance(env, VectorObservationWrapper):
+        raise ValueError(f"to use {env} with SB3, put Gymnasium's observation wrappers outermost")
+    if env is not game:  # other wrappers fix their mode when they are built
         raise ValueError(f"to use {env} with SB3, pass autoreset_mode='SameStep' to gym.make_vec")
     game.set_autoreset_mode(AutoresetMode.SAME_STEP)
+    return outermost[::-1]
 
 
 class SB3VecEnv(VecEnv):
@@ -37,8 +48,9 @@ class SB3VecEnv(VecEnv):
         if not isinstance(game, LanePushVectorEnv):
             raise TypeError(f"SB3VecEnv needs an env from gym.make_vec('LanePush-v0'), not {env}")
         self.env, self.game = env, game
-        if game.autoreset_mode != AutoresetMode.SAME_STEP:
-            _switch_to_same_step(env, game)
+        converts = isinstance(env, VectorObservationWrapper)
+        is_ready = game.autoreset_mode == AutoresetMode.SAME_STEP and not converts
+        self._converters = [] if is_ready else _switch_to_same_step(env, game)
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata = dict(env.metadata)
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
@@ -49,11 +61,40 @@ class SB3VecEnv(VecEnv):
         if any(options != self._options[0] for options in self._options):
             raise ValueError("reset's options apply to the whole batch; pass set_options one dict")
         seeds: Any = self._seeds
-        observations, _ = self.env.reset(seed=seeds, options=self._options[0])
+        observations = self._reset(seed=seeds, options=self._options[0])
         self._reset_seeds()
         self._reset_options()
+        return observations
+
+    def _reset(self, **arguments: Any) -> Any:
+        observations, _ = self.env.reset(**arguments)
+        self.reset_infos = [_UNDECIDED.copy() for _ in range(self.num_envs)]
         self._returns[:], self._lengths[:] = 0, 0
         return observations
+
+    @contextlib.contextmanager
+    def frozen_statistics(self) -> Iterator[None]:
+        """Keep Gymnasium's `NormalizeObservation` from counting what it is shown."""
+        counting = [
+            each for each in self._converters if getattr(each, "update_running_mean", False)
+        ]
+        with contextlib.ExitStack() as stack:
+            for wrapper in counting:
+                stack.callback(setattr, wrapper, "update_running_mean", True)
+                wrapper.update_running_mean = False  # type: ignore[attr-defined]
+            yield
+
+    def _last_observations(self, finals: Any, dones: Flags) -> Any:
+        if not self._converters:
+            return finals
+        # These wrappers take only whole batches, and may reuse the array that they return.
+        batch = np.stack(
+            [finals[slot] for slot in np.where(dones, range(len(dones)), dones.argmax())]
+        )
+        with self.frozen_statistics():
+            for wrapper in self._converters:
+                batch = wrapper.observations(batch)
+        return list(iterate(self.env.observation_space, copy.deepcopy(batch)))
 
     def step_async(self, actions: np.ndarray[Any, Any]) -> None:
         """Hold the actions for `step_wait`."""
@@ -65,18 +106,17 @@ class SB3VecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        ongoing = {
-            "is_success": False,
-            "outcome": Outcome.UNDECIDED.value,
-            "TimeLimit.truncated": False,
-        }
+        if dones.any():
+            observations = copy.deepcopy(observations) if self._converters else observations
+            finals = self._last_observations(info["final_obs"], dones)
+        ongoing = _UNDECIDED | {"TimeLimit.truncated": False}
         infos: list[dict[str, Any]] = [ongoing.copy() for _ in range(self.num_envs)]
         for slot in np.flatnonzero(dones).tolist():
             infos[slot] = {
                 "is_success": bool(info["final_info"]["is_success"][slot]),
                 "outcome": int(info["final_info"]["outcome"][slot]),
                 "TimeLimit.truncated": not terminated[slot],
-                "terminal_observation": info["final_obs"][slot],
+                "terminal_observation": finals[slot],
                 "episode": {
                     "r": float(self._returns[slot]),
                     "l": int(self._lengths[slot]),
@@ -113,6 +153,9 @@ class SB3VecEnv(VecEnv):
             frames = method(*args, slots=slots, **kwargs)
             return [frames[slot] for slot in slots]
         self._require_every_slot(method_name, indices)
+        if method_name == "reset":
+            seen = iterate(self.env.observation_space, self._reset(**kwargs))
+            return list(zip(seen, self.reset_infos, strict=True))
         return [method(*args, **kwargs)] * len(slots)
 
     def env_is_wrapped(

@@ -119,7 +119,6 @@ class Tournament:
 
     def write(self, out: PathLike) -> None:
         """Write `results.md`, `results.json` and `wins.png` into a new folder."""
-        shares = {"wins": self.wins, "draws": self.draws}
         record = {
             "task": str(self.task),
             "first_seed": self.seeds.start,
@@ -127,9 +126,8 @@ class Tournament:
             "names": self.names,
             "ratings": self.ratings.tolist(),
             "intervals": self.intervals.tolist(),
-            **{
-                name: np.where(np.isnan(each), None, each).tolist() for name, each in shares.items()
-            },  # type: ignore[call-overload]
+            "wins": np.ma.masked_invalid(self.wins).tolist(),
+            "draws": np.ma.masked_invalid(self.draws).tolist(),
         }
         with creating(out) as draft:
             draft.mkdir()

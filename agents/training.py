@@ -127,7 +127,8 @@ class _Run:
                 bar.set_postfix_str(f"wins {points[-1].win_rate:.0%}", refresh=False)
             bar.update(min(model.num_timesteps, steps) - bar.n)
             if checkpoints.is_due() or model.num_timesteps >= steps:
-                write_curve(self.folder, points)
+                with contextlib.suppress(PermissionError):  # Excel locks a file that it shows
+                    write_curve(self.folder, points)
                 checkpoints.save({"steps": model.num_timesteps, "curve": points})
 
         recorder = CurveRecorder(points, between_rollouts, self.task.longest_game)
@@ -141,6 +142,8 @@ class _Run:
 
     def write_extras(self, only_missing: bool) -> None:
         """Write what the folder holds beside the agent."""
+        if (self.folder / CHECKPOINT).exists():
+            write_curve(self.folder, self.curve)
         if not (only_missing and (self.folder / _PLOT).exists()):
             observed = "raw frames" if self.encoder is None else f"{self.encoder.size} numbers"
             plot_curve(self.folder / _PLOT, self.curve, f"PPO on {observed}")
@@ -249,7 +252,7 @@ def train_agent(
         "imitate": whole_number("imitate", imitate, 0),
         "seed": whole_number("seed", seed, 0),
     }
-    rivals = self_play and League(task, self_play, tuned.num_envs, loaded or RAW)
+    rivals = League(task, self_play, tuned.num_envs, loaded or RAW) if self_play else None
     env = rivals.env if rivals else make_sb3_env(tuned.num_envs, loaded or RAW, task=task)
     place = choose_device(device)
     with training_process(threads, seed, place):

@@ -26,7 +26,9 @@ def _as_vec_env(env: Any) -> VecEnv:
 @contextlib.contextmanager
 def _frozen_statistics(env: VecEnv) -> Iterator[None]:
     if (normaliser := unwrap_vec_normalize(env)) is None:
-        yield
+        core = env.unwrapped
+        with core.frozen_statistics() if isinstance(core, SB3VecEnv) else contextlib.nullcontext():
+            yield
         return
     before = normaliser.training, normaliser.norm_reward
     normaliser.training = normaliser.norm_reward = False

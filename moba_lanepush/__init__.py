@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from moba_lanepush.envs.parallel import parallel_env
     from moba_lanepush.envs.vector import multi_agent_vec
     from moba_lanepush.render.pictures import render_frame
+    from moba_lanepush.render.video import write_video
     from moba_lanepush.tasks.groups import Group, Spawner
     from moba_lanepush.tasks.rules import Rules
     from moba_lanepush.tasks.scenario import Scenario
@@ -44,6 +45,7 @@ __all__ = [
     "multi_agent_vec",
     "parallel_env",
     "render_frame",
+    "write_video",
 ]
 
 if not TYPE_CHECKING:  # so that nobody pays for pygame, PettingZoo or ONNX Runtime unasked
@@ -57,6 +59,7 @@ if not TYPE_CHECKING:  # so that nobody pays for pygame, PettingZoo or ONNX Runt
             "envs.parallel": ("parallel_env",),
             "envs.vector": ("multi_agent_vec",),
             "render.pictures": ("render_frame",),
+            "render.video": ("write_video",),
             "tasks.rules": ("Rules",),
             "tasks.groups": ("Group", "Spawner"),
             "tasks.scenario": ("Scenario",),

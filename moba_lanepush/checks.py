@@ -53,4 +53,5 @@ def usable_cores() -> int:
 
 def worker_count(workers: int | None) -> int:
     """Return how many workers to start: by default, one for each core."""
-    return whole_number("workers", usable_cores() if workers is None else workers, 1, 4096)
+    count = whole_number("workers", usable_cores() if workers is None else workers, 1, 4096)
+    return min(count, 61) if sys.platform == "win32" else count  # its process pools' limit

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import logging
 import sys
@@ -23,25 +24,32 @@ INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
 _homes: dict[int, str] = {}  # each kernel's module, by the kernel's id
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, the first time that a kernel is not in the cache."""
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Explains the wait, the first time that a kernel is not in the cache, and shortens it."""
 
-    given = False
+    explained = collected = False
 
     def on_start(self, compiling: Any) -> None:
         """Everybody's functions come through here, not only ours."""
-        if not self.given and id(compiling.data["dispatcher"]) in _homes:
-            self.given = True
+        if id(compiling.data["dispatcher"]) not in _homes:
+            return
+        if not self.explained:
+            self.explained = True
             logging.getLogger("moba_lanepush").warning(
-                "LanePush is compiling the game, which takes about 40 seconds; "
+                "LanePush is compiling the game, which takes about 30 seconds; "
                 "later runs use a cache."
             )
+        # Compiling makes millions of objects that stay, and the collector would walk them often.
+        self.collected = gc.isenabled()
+        gc.disable()
 
     def on_end(self, compiling: Any) -> None:
-        """Nothing is left to say."""
+        """It comes after an error too."""
+        if id(compiling.data["dispatcher"]) in _homes and self.collected:
+            gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _Compiling())
 
 
 class _KernelType(numba.types.Dispatcher):  # type: ignore[misc]
@@ -99,6 +107,8 @@ def _sources_digest(module: str) -> str:
 
 def entry_kernel(function: _Function) -> _Function:
     """Compile and cache a function that Python calls."""
+    if numba.config.DISABLE_JIT:
+        raise ImportError("LanePush's game runs only when compiled; unset NUMBA_DISABLE_JIT")
     # Numba watches only the defining file, so the cache's name covers the kernels called too.
     function.__qualname__ += f"_{_sources_digest(function.__module__)}"
     compiled = cached(numba.njit(nogil=True, **_OPTIONS)(function))

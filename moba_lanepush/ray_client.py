@@ -72,7 +72,8 @@ class RayClient:
 
             if self._gpus and not ray.cluster_resources().get("GPU"):
                 raise ValueError(f"the cluster at {self.address} has no GPU; choose cpu")
-            task = ray.remote(_call_elsewhere).options(num_gpus=self._gpus, max_retries=_RETRIES)
+            remote: Any = ray.remote(_call_elsewhere)
+            task = remote.options(num_gpus=self._gpus, max_retries=_RETRIES)
             running = {task.remote(call, _version()): name for name, call in calls.items()}
             while running:
                 (finished,), _ = ray.wait(list(running))

@@ -24,7 +24,6 @@ STAGES = "stages"  # of a job's folder: the jobs that it began from
 _SEAL = "record_sha256"
 _LARGEST_TEXT = 1_000_000
 _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # which file managers leave in any folder
-_PACKAGE = Path(__file__).parent
 
 
 @contextlib.contextmanager
@@ -149,12 +148,9 @@ def checksum(content: bytes) -> str:
 
 
 def inside(folder: Path, name: str) -> Path:
-    """Return a folder's entry, refusing a name or a link that leads elsewhere."""
-    path = folder / name
-    # Some installers link each of a package's files to their cache.
-    is_shipped = folder.is_relative_to(_PACKAGE) and path.name == name
-    if not is_shipped and Path(os.path.realpath(path)).parent != folder.resolve():
-        raise ValueError(f"{path} leads outside {folder}; copy the file itself into that folder")
+    """Return a folder's entry, refusing a name that leads elsewhere. It may be a link."""
+    if (path := folder / name).name != name or name == "..":
+        raise ValueError(f"{path} leads outside {folder}")
     return path
 
 
@@ -194,7 +190,7 @@ class Record(dict[str, Any]):
 
 def read_record(path: Path, kind: str) -> Record:
     """Read a JSON record, refusing another kind, a newer format or an altered one."""
-    if not inside(path.parent, path.name).is_file():
+    if not path.is_file():
         raise FileNotFoundError(f"{path.parent} holds no finished {kind}: {path.name} is missing")
     try:
         record = json.loads(path.read_bytes(), object_hook=functools.partial(Record, path))

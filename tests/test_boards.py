@@ -1,5 +1,10 @@
+from pathlib import Path
+
 import gymnasium as gym
 import pytest
+
+from moba_lanepush import Group, Scenario, Spawner
+from moba_lanepush.tasks.mixes import as_mix
 
 CLEAN = ". A1@5 C1* . Bu .\n. . . . . .\n. S1 . M Wb/20 T2/3000\n"
 
@@ -25,6 +30,9 @@ def read(board, **kwargs):
         "\ufeff" + CLEAN,
         "\n\n" + CLEAN.replace("\n", "\n  \n"),
         "# a push, with a comma\n" + CLEAN.replace("\n", "  # note\n"),
+        "sep=;\n" + CLEAN.replace(" ", ";"),
+        *(CLEAN.replace(". . . . . .", f"{m * 2}# river").replace(" ", m) for m in ",\t"),
+        "########\n#\n# . . . . T2 .\n" + CLEAN,
         "".join(f"\t{line}\t\n" for line in CLEAN.splitlines()),
         '"# my board, saved",,,,,,,\nattackers: 1,,,,,,,\n,"A1@5",C1*,,Bu,,,\n,,,,,,,\n'
         ",S1,,M,Wb/20,T2/3000,,\n" + ",,,,,,,\n" * 20,
@@ -55,6 +63,11 @@ def test_the_mark_chooses_the_agent_and_a_line_the_attackers():
         ("A1 T2" + " ." * 14, "line 1, column 16: the map has only 15 columns"),
         ("A1 T2\n" + ". .\n" * 13, "line 14, column 1: the map has only 13 rows"),
         ("# note\n\nA1 Q T2", "line 3, column 2: unknown glyph 'Q'; choose from . X W Wb"),
+        ("# # . .\nA1 . . T2", "line 1, column 1: # starts a comment.*W for a wall"),
+        ("A1 . T2 #\n. . . #", "line 1, column 4: # starts a comment"),
+        ("A1,#,T2", "line 1, column 2: # starts a comment"),
+        ("My first board\nA1 . . T2", "line 1.*'My first board'.*title"),
+        ("Lane,,\nA1,,T2", "'Lane'.*title"),
         ("A1@21 T2", "line 1, column 1: the level .* 1 to 20"),
         ("A1 T2/4001", "line 1, column 2: the health .* 1 to 4000"),
         ("A1/0 T2", "health"),
@@ -85,3 +98,28 @@ def test_a_full_board_plays():
     env.reset()
     frame = env.step(5)[0]
     assert frame[3:, 4:, 0].all()
+
+
+def test_a_board_saved_as_unicode_text_into_a_folder_that_a_file_manager_has_seen(lanepush):
+    Path("board.txt").write_text(CLEAN.replace(" ", "\t"), "utf-16", newline="\r\n")
+    Path("clean.txt").write_text(CLEAN)
+    Path("out").mkdir()
+    Path("out/.DS_Store").touch()
+    saved = lanepush("evaluate expert --board board.txt --episodes 9")
+    assert saved == lanepush("evaluate expert --board clean.txt --episodes 9")
+    assert "Saved" in lanepush("train --board board.txt --steps 1 --ppo num_envs=2 --out out")
+
+
+def test_a_scenarios_json_may_have_capitals_and_quoted_numbers():
+    typed = {
+        "Attackers": [{"Kinds": "Avatar", "count": "2"}, {"kinds": "Creep", "keys": 1}],
+        "defenders": [{"kinds": ["Tower"], "health": "0.5"}],
+        "spawners": [{"kind": "Creep", "side": "Attackers"}],
+    }
+    meant = Scenario(
+        attackers=[Group("avatar", 2), Group("creep", keys=1)],
+        defenders=[Group("tower", health=0.5)],
+        spawners=[Spawner("creep", "attackers")],
+    )
+    assert as_mix(typed) == as_mix(meant)
+    assert as_mix({"Lane": "3", "duel": 1}) == as_mix({"lane": 3, "duel": 1})

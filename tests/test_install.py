@@ -3,7 +3,9 @@
 Each borrows the dependencies that are already installed here, since torch is gigabytes.
 """
 
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,7 +33,7 @@ assert not importlib.util.find_spec("agents") and not importlib.util.find_spec("
 frames = moba_lanepush.generate_frames(2)
 encoders = [moba_lanepush.load_encoder(name) for name in shipped_encoders()]
 assert [each.decode(each.encode(frames)).shape for each in encoders] == [frames.shape] * 18
-assert [len(load_agent(name).act(frames)) for name in shipped_agents()] == [2] * 5
+assert [len(load_agent(name).act(frames)) for name in shipped_agents()] == [2] * 9
 golden = runpy.run_path(sys.argv[1])
 assert all(golden["digest"](*game) == pinned for game, pinned in golden["GOLDEN"].items())
 """
@@ -99,3 +101,57 @@ def test_rllib_trains_with_our_lowest_gymnasium(tmp_path):
     example = ROOT / "examples/rllib_ppo.py"
     printed = run(programs / "python", example, "2", cwd=tmp_path)
     assert printed.count("mean return") == 2
+
+
+@pytest.fixture(scope="module")
+def clients(tmp_path_factory):
+    return installed("wheel", tmp_path_factory.mktemp("clients"), "[clients]")[0]
+
+
+@pytest.mark.xdist_group("clients")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "{}/cleanrl_ppo.py 8",
+        "{}/supersuit_sb3.py 16000",
+        "{}/torchrl_ppo.py 20480",
+        "{}/tianshou_dqn.py 12000",
+        "rl_zoo3.train --algo ppo --env LanePushEmbedding-Duel-v0 --gym-packages moba_lanepush "
+        "--conf-file {}/rl_zoo.yml --device cpu -n 4096",
+    ],
+    ids=["cleanrl", "supersuit", "torchrl", "tianshou", "rl-zoo"],
+)
+def test_a_client_trains_through_endings_and_deaths(clients, command, tmp_path):
+    words = [word.format(ROOT / "examples/clients") for word in command.split()]
+    assert run(clients / "python", ROOT / "tests/watched_training.py", *words, cwd=tmp_path)
+
+
+@pytest.mark.xdist_group("clients")
+def test_the_notebook_runs(clients, tmp_path):
+    shutil.copy(ROOT / "examples/quickstart.ipynb", tmp_path)
+    command = (clients / "jupyter-execute", "--inplace", "quickstart.ipynb")
+    run(*command, cwd=tmp_path, JUPYTER_PREFER_ENV_PATH="1")
+    cells = json.loads((tmp_path / "quickstart.ipynb").read_text("utf-8"))["cells"]
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    pictures = [kind for each in outputs for kind in each.get("data", ()) if "image/" in kind]
+    assert sorted(pictures) == ["image/gif"] * 3 + ["image/png"] * 2
+    (wins, kills), (hunters_wins, hunters_kills) = (
+        map(float, found) for found in re.findall(r"wins (\d+)% .*? with (\S+) kills", str(outputs))
+    )
+    assert wins > 70 > hunters_wins
+    assert hunters_kills > kills
+
+
+def test_pictures_are_the_same_with_classic_pygame(tmp_path):
+    draw = (
+        "import gymnasium, moba_lanepush, pygame;"
+        "env = gymnasium.make('LanePush-Match-v0', render_mode='rgb_array'); env.reset(seed=0);"
+        "print(hasattr(pygame, 'IS_CE'), *env.render()[::8, ::8].ravel())"
+    )
+    run(sys.executable, "-m", "pip", "install", "--target", "classic", "pygame", cwd=tmp_path)
+    ours, classic = (
+        run(sys.executable, "-c", draw, cwd=tmp_path, PYTHONPATH=path).splitlines()[-1].split()
+        for path in ("", "classic")
+    )
+    assert (ours[0], classic[0]) == ("True", "False")
+    assert sum(a != b for a, b in zip(ours, classic, strict=True)) < 0.05 * len(ours)  # the font

@@ -1,6 +1,7 @@
 """What users have stored opens, and what is damaged does not. Never rewrite a fixture."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -83,7 +84,7 @@ def test_a_version_1_minari_dataset_opens_and_replays(stored, monkeypatch):
 
 
 @pytest.mark.parametrize("name", RECORDS + CONTENTS)
-@pytest.mark.parametrize("damage", ["truncated", "altered", "missing", "linked"])
+@pytest.mark.parametrize("damage", ["truncated", "altered", "missing", "endless"])
 def test_damage_is_refused_by_name_and_cause(stored, name, damage):
     path = stored / name
     content = path.read_bytes()
@@ -92,11 +93,18 @@ def test_damage_is_refused_by_name_and_cause(stored, name, damage):
         path.write_bytes(content[: len(content) // 2])
     elif damage == "altered":
         path.write_bytes(content[::-1].replace(b"1", b"2", 1)[::-1])
-    elif damage == "linked":
-        path.symlink_to(STORED / name)
-    cause = {"missing": "is missing", "linked": "leads outside"}.get(damage, "is damaged")
+    elif damage == "endless":
+        os.mkfifo(path)
+    cause = "is missing" if damage in ("missing", "endless") else "is damaged"
     with pytest.raises((ValueError, FileNotFoundError), match=re.escape(f"{path.name} {cause}")):
         open_owner(stored, name)
+
+
+@pytest.mark.parametrize("name", RECORDS + CONTENTS)
+def test_a_file_may_be_a_link_as_in_a_download_cache(stored, name):
+    (stored / name).unlink()
+    (stored / name).symlink_to(STORED / name)
+    np.testing.assert_array_equal(open_owner(stored, name), open_owner(STORED, name))
 
 
 @pytest.mark.parametrize("name", RECORDS)

@@ -15,7 +15,9 @@ def test_each_side_wins_the_games_that_it_wins_when_evaluated(scenario):
         for index, side in enumerate(("attackers", "defenders")):
             task = {"team": True, "opponent": result.names[other]}
             episodes = evaluate(result.names[own], scenario, side, 30, **task).episodes
-            assert (result.results[own, other, index] == 1).tolist() == [e.won for e in episodes]
+            for won, episode in zip(result.results[own, other, index] == 1, episodes, strict=True):
+                # Where an evaluation stops, a tower may yet win a tournament's game.
+                assert won == episode.won or episode.outcome == "agent_died"
     assert result.wins[0, 1] + result.wins[1, 0] + result.draws[0, 1] == pytest.approx(1)
 
 

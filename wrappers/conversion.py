@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from moba_lanepush.engine.vocabulary import FRAME_SHAPE
 from moba_lanepush.envs.common import batch_box
@@ -33,6 +33,11 @@ class VectorConversion(VectorWrapper):
         self.convert = convert
         self.single_observation_space = space
         self.observation_space = batch_box(space, self.num_envs)
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        """When games that are over start anew. TorchRL reads it from the outermost env."""
+        return AutoresetMode(self.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None

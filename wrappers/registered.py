@@ -11,14 +11,20 @@ from moba_lanepush.envs.vector import LanePushVectorEnv
 from moba_lanepush.wrappers.embedding import FrameEmbedding, VectorFrameEmbedding
 
 
+def _embedded(env: LanePushEnv, encoder: EncoderLike) -> FrameEmbedding:
+    wrapper = FrameEmbedding(env, encoder)
+    wrapper.is_part_of_id = True
+    return wrapper
+
+
 def make_embedded_v1(encoder: EncoderLike = None, **kwargs: Any) -> FrameEmbedding:
     """Return `LanePush-v0` behind an encoder."""
-    return FrameEmbedding(LanePushEnv(**kwargs), encoder)
+    return _embedded(LanePushEnv(**kwargs), encoder)
 
 
 def make_embedded_situation(encoder: EncoderLike = None, **kwargs: Any) -> FrameEmbedding:
     """Return an env that leaves the time limit to its scenario, behind an encoder."""
-    return FrameEmbedding(SituationEnv(**kwargs), encoder)
+    return _embedded(SituationEnv(**kwargs), encoder)
 
 
 def make_embedded_vector_v1(encoder: EncoderLike = None, **kwargs: Any) -> VectorFrameEmbedding:

@@ -2,10 +2,13 @@
 
 import signal
 import sys
+from typing import Any
 
 import typer
 
 from moba_lanepush.cli import agents, data, demo, encoders, study, viewing
+
+_UsageError: Any = typer.BadParameter.__base__  # which Typer does not export
 
 app = typer.Typer(
     help="A lane-push MOBA environment with learned frame embeddings.",
@@ -35,7 +38,7 @@ def main() -> None:
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         status = app(sys.argv[1:] or ["--help"], standalone_mode=False)
-    except typer.TyperException as error:
+    except _UsageError as error:
         status = _one_line(f"{error.format_message()} (see --help)")
     except (ValueError, OSError, ImportError) as error:
         status = _one_line(str(error))

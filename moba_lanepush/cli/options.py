@@ -19,7 +19,7 @@ Out = Annotated[Path, Option(metavar="FOLDER", help="A new folder; the same comm
 Seed = Annotated[int, Option(min=0, help="Decides everything that is drawn at random.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads for torch.")]
-Workers = Annotated[int | None, Option(min=1, help="By default, one for each core.")]
+Workers = Annotated[int | None, Option(min=1, help="By default, one for each core; on a GPU, two.")]
 Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster, such as HOST:6379.")
 ]

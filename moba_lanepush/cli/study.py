@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from moba_lanepush.checks import usable_cores
 from moba_lanepush.cli import options
 from moba_lanepush.ids import SUITE
 
 if TYPE_CHECKING:
     from moba_lanepush.study.jobs import Executor
+
+_WORKERS_A_GPU = 2  # each starts a CUDA context, of some hundred megabytes
 
 
 def _given(**values: Any) -> dict[str, Any]:
@@ -26,8 +29,8 @@ def _executor(address: str | None, workers: int | None, device: str) -> "Executo
     from moba_lanepush.models.machine import choose_device
     from moba_lanepush.study.workers import Cores
 
-    choose_device(device)
-    return Cores(workers)
+    on_gpu = choose_device(device).type == "cuda"
+    return Cores(min(usable_cores(), _WORKERS_A_GPU) if on_gpu and workers is None else workers)
 
 
 def study(

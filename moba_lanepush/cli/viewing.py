@@ -10,6 +10,8 @@ from typer import Argument, Option
 
 from moba_lanepush.cli import options
 from moba_lanepush.engine.vocabulary import RENDER_FPS, Action, Outcome
+from moba_lanepush.ids import MATCHES
+from moba_lanepush.storage import BUILT_IN
 
 if TYPE_CHECKING:
     from moba_lanepush.encoder import Encoder
@@ -146,13 +148,18 @@ def play(
     *,
     settings: dict[str, Any],
 ) -> None:
-    """Play with the keyboard. Each key is one tick, so take your time."""
+    """Play with the keyboard. Each key is one tick, so take your time.
+
+    In a match you meet the champion; --opponent ppo-match-easy or ppo-match-medium is gentler.
+    """
     from moba_lanepush.envs.single import LanePushEnv
     from moba_lanepush.render.game import with_caption
     from moba_lanepush.render.theme import theme_named
     from moba_lanepush.render.window import ESCAPE, Window, repeat_held_keys, require_screen
     from moba_lanepush.tasks.task import USUAL
 
+    if settings["opponent"] is None and settings["scenario"] in MATCHES:
+        settings["opponent"] = f"{BUILT_IN}ppo-{settings['scenario']}"
     env = LanePushEnv(task=USUAL.changed(**settings), render_mode="rgb_array", theme=theme)
     require_screen("`lanepush watch --out games.gif` needs none")
     repeat_held_keys()

@@ -1,5 +1,6 @@
 """Whole episodes of a policy as a Minari dataset."""
 
+import statistics
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,20 +11,20 @@ import numpy as np
 from tqdm import tqdm
 
 from moba_lanepush.checks import missing_extra, whole_number
-from moba_lanepush.data.episodes import Tick, play_ticks
-from moba_lanepush.engine.vocabulary import Outcome
+from moba_lanepush.data.episodes import Tick, episodes_of, play_ticks
+from moba_lanepush.engine.vocabulary import Bot, Outcome
 from moba_lanepush.envs.arena import Arena
 from moba_lanepush.policies.interface import Policy
 from moba_lanepush.policies.loading import as_policy, task_for
 from moba_lanepush.policies.records import describe_task, policies_in, task_keywords
-from moba_lanepush.storage import PathLike, creating
+from moba_lanepush.storage import PathLike, creating, write_bytes
 from moba_lanepush.tasks.mixes import ScenarioLike, as_mix
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task, TaskSettings
 from moba_lanepush.variables import environment
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
-_GAMES_AT_ONCE = 256
+_GAMES_AT_ONCE, _REFERENCE_GAMES = 256, 500
 
 
 def _episodes(policy: Policy, task: Task, seeds: range) -> Iterator[dict[str, Any]]:
@@ -51,6 +52,24 @@ def _recorded_env(task: Task, folder: Path) -> gym.Env[Any, Any]:
     assert env.unwrapped.spec is not None
     env.unwrapped.spec.kwargs = keywords  # making the env from them would load its policies
     return env
+
+
+def _reference_scores(task: Task) -> dict[str, Any]:
+    """Return the mean returns that Minari's `get_normalized_score` maps to 0 and 1."""
+    first, scores = training_seed(0, "reference"), dict[str, Any]()
+    seeds = range(first, first + _REFERENCE_GAMES)
+    for name, bot in (("ref_min_score", Bot.RANDOM), ("ref_max_score", Bot.EXPERT)):
+        arena = Arena(task, len(seeds))
+        played = episodes_of(arena, seeds, play_ticks(as_policy(bot), arena, seeds))
+        scores[name] = statistics.fmean(episode.reward for episode in played)
+    return scores | {"num_episodes_average_score": len(seeds)}
+
+
+def _move_namespaces(scratch: Path, home: Path) -> None:
+    """Minari knows a namespace by a file in its folder."""
+    for made in scratch.rglob("namespace_metadata.json"):
+        if not (wanted := home / made.relative_to(scratch)).exists():
+            write_bytes(wanted, made.read_bytes())
 
 
 def write_demonstrations(
@@ -83,16 +102,20 @@ def write_demonstrations(
     if task.team:  # it holds the first avatar's
         task = task.changed(teammate=player)
     Arena(task)  # refuses a bad setting before anything is written
-    folder = Path(minari.storage.get_dataset_path() if root is None else root, dataset_id).resolve()
+    home = Path(minari.storage.get_dataset_path() if root is None else root)
+    folder = (home / dataset_id).resolve()
     with creating(folder) as draft, environment({_ROOT_VARIABLE: str(draft.with_name("minari"))}):
         # Minari warns of each optional field left out, such as the author's address.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             env, name = _recorded_env(task, folder), str(player)
-            dataset = minari.create_dataset_from_buffers(dataset_id, [], env, algorithm_name=name)
+            dataset = minari.create_dataset_from_buffers(
+                dataset_id, [], env, algorithm_name=name, **_reference_scores(task)
+            )
         for start in tqdm(range(0, episodes, _GAMES_AT_ONCE), "batches", disable=not progress):
             played = _episodes(player, task, seeds[start : start + _GAMES_AT_ONCE])
             dataset.update_dataset_from_buffer([EpisodeBuffer(**fields) for fields in played])
         (draft.with_name("minari") / dataset_id).rename(draft)
         for other in policies_in(task):
             other.store(draft)
+        _move_namespaces(draft.with_name("minari"), home)
     return folder

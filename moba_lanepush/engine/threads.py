@@ -5,6 +5,8 @@ Each thread steps its own share of the games, which so stay in its core's cache,
 with the other shares. The caller therefore never waits for a helper that has not begun.
 """
 
+import ctypes
+import functools
 import os
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -59,6 +61,12 @@ def _take_part(
     return False
 
 
+@functools.lru_cache(8)
+def _borrowed(address: int, shape: tuple[int, ...]) -> Any:
+    """Return float32 memory as an array that does not keep it alive."""
+    return np.ctypeslib.as_array(ctypes.cast(address, ctypes.POINTER(ctypes.c_float)), shape)
+
+
 class Threads:
     """The caller and `count - 1` helpers. A copy, or a forked child, starts its own."""
 
@@ -71,6 +79,7 @@ class Threads:
         self._executor = ThreadPoolExecutor(self._count - 1, "lanepush")
         self._helpers: dict[int, Future[None]] = {}
         self._launch: tuple[Any, ...] = (0,)
+        self._being_written: list[Any] = []
 
     def __reduce__(self) -> tuple[type["Threads"], tuple[int]]:
         return Threads, (self._count,)
@@ -91,9 +100,15 @@ class Threads:
         if self._process != os.getpid():
             self._start_afresh()
         counters = np.zeros((self._count + 2, _SPACING), np.int64)
+        # A waiting helper holds its arguments. Were the frames among them, the next step could
+        # not reuse their memory, which is in the cache. An interrupted step's stay here.
+        actions, frames, *results = slots
+        self._being_written.append(frames)
+        slots = (actions, _borrowed(frames.ctypes.data, frames.shape), *results)
         self._launch = (self._launch[0] + 1, counters, games, setups, layouts, *slots)
         self._wake_helpers()
         while not _take_part(0, self._launches, *self._launch):
             time.sleep(0)  # a helper has lost its core in mid-game
             self._wake_helpers()
+        self._being_written.pop()
         return not counters[_FAILED, 0]

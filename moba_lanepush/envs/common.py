@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv
+from numpy.lib.stride_tricks import as_strided
 
 from moba_lanepush.checks import require_known
 from moba_lanepush.engine.batch import Records
@@ -38,7 +39,8 @@ def batch_box(single: Any, count: int) -> spaces.Box:
     batched = spaces.Box(single.low, single.high, dtype=single.dtype)
     spaces.Space.__init__(batched, (count, *single.shape), single.dtype)
     for name in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(batched, name, np.broadcast_to(getattr(single, name), batched.shape))
+        bound = getattr(single, name).copy()  # writable, or torch warns as it reads them
+        setattr(batched, name, as_strided(bound, batched.shape, (0, *bound.strides)))
     return batched
 
 

@@ -32,7 +32,8 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
     """Agents `attacker_0` to `attacker_4` and `defender_0` to `defender_4`, as many as play.
 
     An avatar's death is its own loss unless it will respawn, but the game goes on until a side
-    meets its goal. Observations are frames unless an `encoder` is given.
+    meets its goal. Observations are frames unless an `encoder` is given. With `observe_masks`,
+    each is a dict of that, as `observation`, and of its `action_mask`.
     """
 
     metadata: dict[str, Any] = metadata() | {"name": "lanepush_v0"}
@@ -45,6 +46,7 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         theme: str = "dark",
         encoder: EncoderLike = "raw",
+        observe_masks: bool = False,
         max_cycles: int | Literal["scenario"] | None = "scenario",
         **settings: Unpack[TaskSettings],
     ) -> None:
@@ -53,15 +55,20 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
         self._adapt(
             Arena(usual.changed(scenario, side, **settings), paid_singly=True), render_mode, theme
         )
-        self.encoder = load_unless_raw(encoder)
+        self.encoder, self._observe_masks = load_unless_raw(encoder), observe_masks
         self.possible_agents = list(self.arena.names)
         self.agents: list[str] = []
         self._slots = {agent: slot for slot, agent in enumerate(self.possible_agents)}
         self._wins = self.arena.wins()
-        new_space = frame_space if self.encoder is None else self.encoder.space
-        self.observation_spaces = {agent: new_space() for agent in self._slots}
+        self.observation_spaces = {agent: self._new_space() for agent in self._slots}
         self.action_spaces = {agent: spaces.Discrete(ACTION_COUNT) for agent in self._slots}
         self.state_space = spaces.Box(0, 1, MAP_SHAPE, np.float32)
+
+    def _new_space(self) -> spaces.Space[Any]:
+        seen = frame_space() if self.encoder is None else self.encoder.space()
+        if not self._observe_masks:
+            return seen
+        return spaces.Dict(observation=seen, action_mask=spaces.Box(0, 1, (ACTION_COUNT,), np.int8))
 
     @property
     def max_cycles(self) -> int | None:
@@ -82,7 +89,7 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Floats], Infos]:
+    ) -> tuple[dict[str, Any], Infos]:
         """Start a game. A seed decides it and the unseeded ones that follow."""
         frames, outcomes = self.arena.reset([seed], None, options)
         self.agents = [agent for agent, slot in self._slots.items() if outcomes[slot] == _UNDECIDED]
@@ -90,9 +97,11 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
 
     def step(
         self, actions: Mapping[str, Any]
-    ) -> tuple[dict[str, Floats], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play one tick, given an action for every agent in `agents`."""
         if not self.agents:
+            if self.arena.started and not actions:  # as SuperSuit does after each ending
+                return {}, {}, {}, {}, {}
             raise ResetNeeded("no game is in play: call reset() before step()")
         frames, paid, outcomes, time_is_up = self.arena.step(self._action_row(actions))
         observations, infos = self._report(frames, outcomes)
@@ -110,18 +119,21 @@ class LanePushParallelEnv(ArenaAdapter, ParallelEnv):  # type: ignore[misc]
         for agent, action in actions.items():
             if agent not in self._slots:
                 require_known("agent", agent, self._slots)
-            row[self._slots[agent]] = checked_action(action)
+            if action is not None or self.arena.living_frames()[self._slots[agent]].any():
+                row[self._slots[agent]] = checked_action(action)
         if missing := [agent for agent in self.agents if agent not in actions]:
             raise ValueError(f"no action for {', '.join(missing)}; every agent in play needs one")
         return row
 
-    def _report(self, frames: Floats, outcomes: Integers) -> tuple[dict[str, Floats], Infos]:
+    def _report(self, frames: Floats, outcomes: Integers) -> tuple[dict[str, Any], Infos]:
         seen = frames if self.encoder is None else self.encoder.encode(frames)
         masks, codes = self.arena.batch.action_masks(self.arena.batch.seats)[0], outcomes.tolist()
-        observations, infos, masks = {}, {}, masks.view(np.int8)
+        observations, infos, masks = dict[str, Any](), {}, masks.view(np.int8)
         for agent in self.agents:
             slot = self._slots[agent]
             observations[agent] = seen[slot]
+            if self._observe_masks:
+                observations[agent] = {"observation": seen[slot], "action_mask": masks[slot].copy()}
             infos[agent] = {
                 "action_mask": masks[slot],
                 "is_success": codes[slot] in self._wins[slot],

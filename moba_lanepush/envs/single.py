@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from moba_lanepush.engine.vocabulary import ACTION_COUNT, Flags, Floats, Integers, Outcome
+from moba_lanepush.engine.vocabulary import ACTION_COUNT, Action, Flags, Floats, Integers, Outcome
 from moba_lanepush.envs.arena import Arena, GameState, checked_seed
 from moba_lanepush.envs.common import ArenaAdapter, first_seed, frame_space, metadata
 from moba_lanepush.policies.interface import checked_action
@@ -76,6 +76,10 @@ class LanePushEnv(ArenaAdapter, gym.Env[Floats, Any]):
     def bot_action(self, bot: Any = "expert") -> int:
         """Return what a bot, or any policy without memory, would do now."""
         return int(self.arena.advice(bot).item())
+
+    def get_keys_to_action(self) -> dict[str, int]:
+        """Return the keys for `gymnasium.utils.play`."""
+        return {key: action.value for action, key in zip(Action, " wsadfte", strict=True)}
 
     def get_state(self) -> GameState:
         """Return a copy of the game, its random future included."""

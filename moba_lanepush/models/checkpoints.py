@@ -77,6 +77,8 @@ class Checkpoints:
         text = bytearray(json.dumps(progress).encode())
         tensors["progress"] = torch.frombuffer(text, dtype=torch.uint8)
         tensors["generator"] = torch.get_rng_state()
+        if (device := next(self._model.parameters()).device).type == "cuda":
+            tensors["cuda_generator"] = torch.cuda.get_rng_state(device)
         write_bytes(self.path, weight_bytes(tensors))
         self._saved = time.monotonic()
         self._pass_on_signal()
@@ -103,4 +105,7 @@ class Checkpoints:
                 state.setdefault(int(index), {})[key] = value.clone()
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
         torch.set_rng_state(tensors["generator"])
+        device = next(self._model.parameters()).device
+        if device.type == "cuda" and "cuda_generator" in tensors:
+            torch.cuda.set_rng_state(tensors["cuda_generator"], device)
         return json.loads(tensors["progress"].numpy().tobytes())

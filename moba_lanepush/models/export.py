@@ -98,7 +98,7 @@ def graph_bytes(
 ) -> bytes:
     """Return a module as an ONNX graph."""
     import onnx_ir.passes.common
-    import torchvision  # noqa: F401 (the exporter knows its ops only if they are registered)
+    import torchvision  # noqa: F401 (the exporter's first use fixes which operators it knows)
 
     with _quietly():
         program = torch.onnx.export(

@@ -1,6 +1,7 @@
 """Choosing where and how torch computes."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,15 +12,27 @@ from torch.overrides import TorchFunctionMode
 from moba_lanepush.checks import whole_number
 
 
+def _why_unusable(device: torch.device) -> str | None:
+    """Only running a kernel shows whether this build of torch serves a GPU."""
+    if (device.index or 0) >= (count := torch.cuda.device_count()):
+        return f"torch finds {count or 'no'} CUDA device{'s' * (count > 1)}"
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except RuntimeError as error:
+        return str(error).splitlines()[0]
+    return None
+
+
 def choose_device(name: str) -> torch.device:
-    """Return the named device; `auto` is CUDA where there is one."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.partition(":")[0] not in ("cpu", "cuda"):
+    """Return the named device; `auto` is CUDA where that works."""
+    if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9][0-9]?))?", name):
         raise ValueError(f"unknown device {name!r}; choose from auto, cpu, cuda, cuda:N")
-    if name != "cpu" and not torch.cuda.is_available():
-        raise ValueError(f"torch finds no CUDA device for {name!r}; choose cpu")
-    return torch.device(name)
+    device = torch.device("cuda" if name == "auto" else name)
+    if device.type == "cpu" or not (cause := _why_unusable(device)):
+        return device
+    if name != "auto":
+        raise ValueError(f"cannot use {name!r}: {cause}; choose cpu")
+    return torch.device("cpu")
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -36,7 +49,13 @@ class KeepFloat32(TorchFunctionMode):
     """Turns casts to bfloat16 into copies. Torch's Muon makes them, and has no setting for it."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return (torch.clone if func is torch.Tensor.bfloat16 else func)(*args, **kwargs or {})
+        kwargs = kwargs or {}
+        is_cast = func is torch.Tensor.to and any(
+            each is torch.bfloat16 for each in (*args, *kwargs.values())
+        )
+        return (
+            args[0].clone() if is_cast or func is torch.Tensor.bfloat16 else func(*args, **kwargs)
+        )
 
 
 @contextlib.contextmanager
@@ -58,5 +77,9 @@ def training_process(
                 with torch.cuda.device(gpu):
                     torch.cuda.manual_seed(seed)
             yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
+            raise MemoryError(str(error)) from error
+        raise
     finally:
         torch.set_num_threads(before)

@@ -289,5 +289,6 @@ def load_agent(agent: PathLike, encoder: EncoderLike = None) -> Agent:
             "or give the folder of a trained agent"
         )
     settings = read_record(folder / AGENT_SETTINGS, "agent")
-    weights = safetensors.numpy.load(read_checked(folder, _POLICY, settings["sha256"]))
+    stored = safetensors.numpy.load(read_checked(folder, _POLICY, settings["sha256"]))
+    weights = {name: each.astype(np.float32) for name, each in stored.items()}  # some ship halved
     return Agent(weights, _agent_encoder(folder, settings, encoder), settings, folder.absolute())

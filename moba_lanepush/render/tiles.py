@@ -36,8 +36,8 @@ def _key(tile: pygame.Surface, x: int, y: int, scale: float) -> None:
     for colour, rim in ((INK, 5), (GOLD, 0)):
         draw.circle(tile, colour, (x - 22 * scale, y), 19 * scale + rim)
         for left, top, width, height in ((-10, -6, 54, 12), (18, 0, 9, 22), (35, 0, 9, 22)):
-            part = pygame.FRect(x + left * scale, y + top * scale, width * scale, height * scale)
-            draw.rect(tile, colour, part.inflate(2 * rim, 2 * rim))
+            corner = x + left * scale - rim, y + top * scale - rim
+            draw.rect(tile, colour, (*corner, width * scale + 2 * rim, height * scale + 2 * rim))
     draw.circle(tile, INK, (x - 22 * scale, y), 7 * scale)
 
 

@@ -34,6 +34,12 @@ def _deliver_events() -> None:
                 window.pressed.append(pygame.key.name(event.key))
 
 
+def _forget_windows() -> None:
+    """Somebody has quit pygame, as Gymnasium's envs do when closed. Each window opens again."""
+    for window in _windows:
+        window.native = None
+
+
 class Window:
     """Opens at its first picture, and stays shut once closed."""
 
@@ -52,9 +58,15 @@ class Window:
     def show(self, picture: Picture, fps: float) -> None:
         """Show a picture, at most `fps` a second; `pressed` then holds the keys since the last."""
         size = (picture.shape[1], picture.shape[0])
-        if self.native is None:
+        if self.native is None or not pygame.display.get_init():
+            if not getattr(pygame, "IS_CE", False):
+                raise ImportError(
+                    "a window needs pygame-ce, which classic pygame has overwritten; run "
+                    "pip uninstall pygame, and then pip install --force-reinstall pygame-ce"
+                )
             pygame.display.init()
             self.native = pygame.Window("LanePush", size)
+            pygame.register_quit(_forget_windows)
             _windows.add(self)
         self._clock.tick(fps)
         self.native.get_surface().blit(pygame.image.frombuffer(picture.data, size, "RGB"))

@@ -3,10 +3,12 @@
 import re
 from typing import NamedTuple
 
-from moba_lanepush.engine.vocabulary import MAP_COLUMNS, MAP_ROWS
+from moba_lanepush.engine.vocabulary import GLYPHS, MAP_COLUMNS, MAP_ROWS
 
 MAX_CHARACTERS = 100_000
 _SETTING = re.compile(r"[\s,;]*attackers\s*[:=,;\t][\s,;]*(.*?)[\s,;]*", re.IGNORECASE)
+_SEPARATOR_HINT = re.compile(r"sep=.[,;\t]*", re.IGNORECASE)  # which Excel reads, and some write
+_CELL = re.compile(rf"\.|({'|'.join(map(re.escape, GLYPHS))})([0-9*@/!+]\S*)?", re.IGNORECASE)
 
 
 class Token(NamedTuple):
@@ -48,18 +50,35 @@ def _check_shape(rows: list[list[Token]]) -> None:
         )
 
 
+def _check_comment(number: int, line: str, comment: str, width: int) -> None:
+    """Refuse a comment that reads as cells of the drawing, with `#` for walls."""
+    before, cells = (re.findall(r"[^\s,;]+", part) for part in (line, f"#{comment}"))
+    if not all(cell == "#" or _CELL.fullmatch(cell) for cell in cells):
+        return
+    if before or len(cells) not in (1, width + 1):  # those are a blank line, or a row turned off
+        cause = "# starts a comment, which would hide these cells; write W for a wall"
+        raise Token("#", number, len(before) + 1).error(cause)
+
+
+def _check_title(row: list[Token]) -> None:
+    words = [token.text for token in row if token.text]
+    if 2 * sum(word.isalpha() and not _CELL.fullmatch(word) for word in words) > len(words):
+        raise row[0].error(f"{' '.join(words)!r} is no row of cells; if it is a title, put # first")
+
+
 def split_drawing(text: str) -> tuple[list[list[Token]], list[Token]]:
     """Return the rows of cells, and the value of each `attackers:` line."""
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"a board has at most {MAX_CHARACTERS:,} characters, not {len(text):,}")
     lines: dict[int, str] = {}
-    settings = []
+    settings, comments = [], dict[int, str]()
     for number, raw in enumerate(text.removeprefix("\ufeff").splitlines(), start=1):
-        line, comment, _ = raw.replace('"', "").partition("#")
+        line, marked, comment = raw.replace('"', "").partition("#")
         if setting := _SETTING.fullmatch(line):
             settings.append(Token(setting[1], number, 1))
-        elif not comment or line.strip(" \t,;"):
+        elif not _SEPARATOR_HINT.fullmatch(line):
             lines[number] = line
+            comments |= {number: comment} if marked else {}
     # Tabs are a spreadsheet's delimiters unless something else separates cells too.
     tabs_delimit = not any(re.search(r"[,;]|\S +\S", line) for line in lines.values())
     rows = [
@@ -67,6 +86,13 @@ def split_drawing(text: str) -> tuple[list[list[Token]], list[Token]]:
         for number, line in lines.items()
     ]
     width = max(map(_used_width, rows), default=0)
+    for number, comment in comments.items():
+        _check_comment(number, lines[number], comment, width)
+    if len(drawn := [row for row in rows if _used_width(row)]) > 1:
+        _check_title(drawn[0])
+    for row in rows:
+        if not _used_width(row) and len(row) > 1 and row[0].line in comments:
+            row += row[-1:] * (width - len(row))  # the comment took the delimiters after it
     # A line of nothing is a row only if it has a delimiter for every cell.
     rows = [row for row in rows if _used_width(row) or len(row) >= max(width, 2)]
     while rows and not _used_width(rows[-1]):

@@ -1,6 +1,8 @@
 """Weighted choices: of scenarios, which are mixes, and of policies, which are pools."""
 
 import dataclasses
+import json
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -67,8 +69,21 @@ def _as_scenario(scenario: Any) -> Scenario:
     return Scenario.named(scenario)
 
 
+def _as_meant(data: Any) -> Any:
+    """Return JSON data with its names in lower case, and with numbers where they were quoted."""
+    if isinstance(data, list):
+        return [_as_meant(each) for each in data]
+    if isinstance(data, dict):
+        tidy = {_as_meant(k): v if k == "board" else _as_meant(v) for k, v in data.items()}
+        return tidy if len(tidy) == len(data) else data
+    if isinstance(data, str) and re.fullmatch(r"(0|[1-9][0-9]{0,8})(\.[0-9]+)?", data):
+        return json.loads(data)
+    return data.lower() if isinstance(data, str) and re.fullmatch(r"[\w-]+", data) else data
+
+
 def as_mix(scenario: ScenarioLike) -> Mix:
     """Return the weighted scenarios that a `scenario=` argument means."""
+    scenario = scenario if isinstance(scenario, str) else _as_meant(scenario)
     count = (
         scenario.get("scatter") if isinstance(scenario, Mapping) and len(scenario) == 1 else None
     )

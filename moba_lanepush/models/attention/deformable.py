@@ -21,6 +21,9 @@ class DeformableConv2d(nn.Conv2d):
     """
 
     def __init__(self, in_channels: int, out_channels: int, kernel_size: int, **_: Any) -> None:
+        # An export knows torchvision's operators only if they were imported before it began.
+        import torchvision.ops  # noqa: F401
+
         padding = kernel_size // 2
         super().__init__(in_channels, out_channels, kernel_size, padding=padding, bias=False)
         self.offsets = nn.Conv2d(in_channels, 2 * kernel_size**2, kernel_size, padding=padding)
@@ -31,7 +34,7 @@ class DeformableConv2d(nn.Conv2d):
         offsets = self.offsets(input)
         if input.device.type == "cpu" and not torch.compiler.is_exporting():
             return deform_conv2d_on_cpu(input, offsets, self.weight)
-        from torchvision.ops import deform_conv2d  # slow to import, and unused on a CPU
+        from torchvision.ops import deform_conv2d
 
         result: Tensor = deform_conv2d(input, offsets, self.weight, padding=self.padding)
         return result
