@@ -1,4 +1,4 @@
-"""Win rates of the shipped agents beside the bots', and from pixels, on test seeds."""
+"""Win rates of the lanes' shipped agents beside the bots', and from pixels, on test seeds."""
 
 import itertools
 
@@ -8,12 +8,13 @@ from moba_lanepush.data.measures import held_out_frames, measure_encoder
 from moba_lanepush.policies.agent import shipped_agents
 
 OPPONENTS = ("rush", "expert")
+ON_THE_LANES = [name for name in shipped_agents() if "match" not in name]
 
 
 def main() -> None:
     print("| agent | plays | against | wins | greedy | `expert` | `reflex` |")
     print("|---|---|---|--:|--:|--:|--:|")
-    for name, opponent in itertools.product(shipped_agents(), OPPONENTS):
+    for name, opponent in itertools.product(ON_THE_LANES, OPPONENTS):
         task = load_agent(name).task.changed(opponent=opponent)
         results = [evaluate(name, task=task, greedy=greedy) for greedy in (False, True)]
         results += [evaluate(bot, task=task) for bot in ("expert", "reflex")]

@@ -1,5 +1,6 @@
 """Times every interface beside its peers, and writes the tables of docs/performance.md.
 
+It also prints whether each figure meets its target.
 Name some sections, such as `vector one_game`, to print only those.
 """
 
@@ -46,10 +47,9 @@ def main(chosen: list[str]) -> None:
         goals += [goal.cells() for goal in section.goals]
         tables += section.tables
     machine = torch.cpu.get_capabilities()["cpu_name"], torch.backends.cpu.get_cpu_capability()
-    parts = ["On {}, with {}.".format(*machine)]
-    parts += [table("Targets", ["", "measured", "target", "met"], goals), *tables]
-    report = "\n\n".join(parts) + "\n"
-    print(report)
+    summary = table("In short", ["", "measured"], [goal[:2] for goal in goals])
+    report = "\n\n".join(["On {}, with {}.".format(*machine), summary, *tables]) + "\n"
+    print(*tables, table("Targets", ["", "measured", "target", "met"], goals), sep="\n\n")
     if not chosen:
         prose = PAGE.read_text("utf-8").partition(HEADING)[0]
         write_bytes(PAGE, f"{prose}{HEADING}\n{report}".encode())

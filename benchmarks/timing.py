@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
+from moba_lanepush.tables import markdown_table
+
 ROUNDS, SECONDS = 7, 0.15
 CORES = sorted(os.sched_getaffinity(0))
 # A function that works for a moment, and returns how much it did a second.
@@ -76,5 +78,4 @@ class Race:
 
 
 def table(title: str, columns: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [columns, ["---", *["--:"] * (len(columns) - 1)], *rows]
-    return f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return f"### {title}\n\n{markdown_table(columns, rows)}"

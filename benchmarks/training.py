@@ -1,5 +1,6 @@
 """How fast agents train, and how long encoders wait for their data."""
 
+import functools
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,54 +10,56 @@ from unittest import mock
 
 import gymnasium as gym
 from contestants import MINIGRID
-from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from timing import Goal, Race, Section, table
 
-from moba_lanepush.agents import train_agent
-from moba_lanepush.agents.networks import policy_arguments
-from moba_lanepush.agents.ppo import Tuning, sb3_settings
+from moba_lanepush.agents import train_recipe
+from moba_lanepush.agents.networks import choose_design
+from moba_lanepush.agents.ppo import Tuning, build_ppo
+from moba_lanepush.agents.recipes import read_recipe, stages_of
 from moba_lanepush.data.writing import write_dataset
 from moba_lanepush.models import training
 
-_OUR_STEPS, _PEER_STEPS = 204_800, 61_440
+# For each recipe: the steps that we are timed on, those of the peer, and the ratio to reach.
+_RECIPES = {"ppo-v1": (204_800, 61_440, 3), "long": (1_638_400, 49_152, 10)}
 
 
-def _our_ppo() -> float:
+def _our_ppo(recipe: str, steps: int) -> float:
     """Time a whole run, with its logs, plot and files."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        train_agent(folder, steps=_OUR_STEPS, progress=False)
-        return _OUR_STEPS / (time.perf_counter() - start)
+        train_recipe(folder, recipe, steps=steps, progress=False)
+        return steps / (time.perf_counter() - start)
 
 
-def _minigrid_ppo() -> float:
+def _minigrid_ppo(recipe: str, steps: int) -> float:
     from minigrid.wrappers import ImgObsWrapper
 
     def make() -> gym.Env:
         return gym.wrappers.FlattenObservation(ImgObsWrapper(gym.make(MINIGRID)))
 
-    tuning = Tuning()
-    model = PPO(
-        "MlpPolicy",
-        make_vec_env(make, tuning.num_envs),
-        policy_kwargs=policy_arguments("mlp"),
-        device="cpu",
-        **sb3_settings(tuning),
-    )
+    (stage,) = stages_of(read_recipe(recipe))
+    tuning, design = Tuning(**stage["tuning"]), choose_design(False, stage)
+    model = build_ppo(make_vec_env(make, tuning.num_envs), tuning, design)
+    model._last_obs = model.env.reset()  # its first maps are not timed
     start = time.perf_counter()
-    model.learn(_PEER_STEPS)
-    return _PEER_STEPS / (time.perf_counter() - start)
+    model.learn(steps, reset_num_timesteps=False)
+    return steps / (time.perf_counter() - start)
 
 
 def agents() -> Section:
-    ours, theirs = "`lanepush train`", "SB3's PPO on MiniGrid, with the same settings"
-    race = Race({ours: _our_ppo, theirs: _minigrid_ppo}, 3)
-    rows = [[name, race.shown(name, theirs)] for name in (ours, theirs)]
-    return Section(
-        [Goal(ours, race.ratio(ours, theirs), 3, "× SB3 on MiniGrid")],
-        (table("Training", ["", "steps a second"], rows),),
-    )
+    goals, rows = [], []
+    for recipe, (steps, peers_steps, target) in _RECIPES.items():
+        name = f"`lanepush train --recipe {recipe}`" if recipe == "long" else "`lanepush train`"
+        field = {
+            "ours": functools.partial(_our_ppo, recipe, steps),
+            "theirs": functools.partial(_minigrid_ppo, recipe, peers_steps),
+        }
+        race = Race(field, 3)
+        goals.append(Goal(name, race.ratio("ours", "theirs"), target, "× SB3 on MiniGrid"))
+        rows.append([name, race.shown("ours", "theirs"), race.shown("theirs")])
+    columns = ["", "steps a second", "SB3's PPO on MiniGrid, with the same settings"]
+    return Section(goals, (table("Training", columns, rows),))
 
 
 def _share_waiting(out: Path, **settings: Any) -> float:

@@ -53,11 +53,14 @@ def test_shipped_encoders_keep_as_much_of_the_frame_as_is_published(name, held_o
     row = re.search(rf"^\| `{name}` \| [\d,]+ \|.*", page, re.MULTILINE)[0]
     published = [float(figure) / 100 for figure in re.findall(r"([\d.]+)%", row)]
     encoder = load_encoder(name)
-    measured = [measure_encoder(encoder, each).exact_objects for each in held_out.values()]
-    assert measured == pytest.approx(
-        published[:2], abs=0.01 + 0.06 * (1 - published[0])
-    )  # fewer frames
-    if encoder.settings["architecture"]["objective"] == "control":
+    scatter, played = (measure_encoder(encoder, each) for each in held_out.values())
+    is_control = encoder.settings["architecture"]["objective"] == "control"
+    # These frames are fewer, and a share near a half varies most.
+    tolerance = 0.012 if is_control else 0.01 + 0.06 * (1 - published[0])
+    measured = [scatter.exact_objects, played.exact_objects]
+    assert measured == pytest.approx(published[:2], abs=tolerance)
+    if is_control:
+        assert scatter.relative_error <= 0.085
         assert encoder.feature_names == FACT_NAMES
         named = encoder.encode(held_out["played"])[:, : len(FACT_NAMES)]
         assert np.abs(named - frame_facts(held_out["played"])).mean() < 0.05
@@ -221,8 +224,9 @@ class Dimmer(nn.Module):
 def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path, monkeypatch):
     monkeypatch.setattr("moba_lanepush.data.feeds.POOL_FRAMES", 4000)
     settings = {"updates": 400, "batch_size": 64, "refinements": 2, "progress": False}
+    settings["objective"] = "control"
     encoder = train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings)
-    assert measure_encoder(encoder, held_out_frames(1000)["played"]).relative_error < 0.75
+    assert measure_encoder(encoder, held_out_frames(1000)["played"]).relative_error < 0.6
     assert train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings).digest == encoder.digest
     assert (load_model(tmp_path, Dimmer).encoder.blocks[1].attention.gains != 1).any()
     code = "import moba_lanepush as m; print(m.load_encoder('.')(m.generate_frames(2)).shape)"

@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from moba_lanepush.agents import evaluate, load_agent, train_agent
+from moba_lanepush.agents import evaluate, load_agent, tournament, train_agent
 from moba_lanepush.agents.ppo import tuned_for
 from moba_lanepush.agents.recipes import read_recipe, stages_of
 from moba_lanepush.policies.agent import shipped_agents
@@ -68,6 +68,13 @@ def test_a_bad_recipe_is_refused_before_any_stage_trains(text, cause, lanepush, 
     (tmp_path / "mine.toml").write_text(text)
     assert cause in lanepush("train --recipe mine.toml --out run")
     assert not (tmp_path / "run").exists()
+
+
+def test_the_easier_opponents_are_weaker_past_selves_of_the_champion():
+    names = ["ppo-match-easy", "ppo-match-medium", "ppo-match"]
+    easy, medium, champion = tournament(names, seeds=40).ratings
+    assert easy + 100 < medium < champion - 100
+    assert load_agent("ppo-match-medium").settings["self_play"]["share"] == 1
 
 
 def test_a_recipe_prints_as_a_file_that_says_the_same(lanepush, tmp_path):
