@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from moba_lanepush.agents.joined_env import JoinedVecEnv
 from moba_lanepush.agents.past_selves import PastSelves
 from moba_lanepush.agents.ratings import two_sided
-from moba_lanepush.agents.sb3_env import JoinedVecEnv, make_sb3_env
+from moba_lanepush.agents.sb3_env import make_sb3_env
 from moba_lanepush.checks import real_number, require_known, whole_number
 from moba_lanepush.encoder import EncoderLike
 from moba_lanepush.engine.vocabulary import Side

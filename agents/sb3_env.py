@@ -2,9 +2,8 @@
 
 import contextlib
 import copy
-import itertools
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -32,8 +31,11 @@ def _switch_to_same_step(env: Any, game: LanePushVectorEnv) -> list[VectorObserv
         env = env.env
     while isinstance(env, VectorConversion):
         env = env.env
-    if isinstance(env, VectorObservationWrapper):
-        raise ValueError(f"to use {env} with SB3, put Gymnasium's observation wrappers outermost")
+    inner = env
+    while inner is not game:
+        if isinstance(inner, VectorObservationWrapper):
+            raise ValueError(f"to use {env} with SB3, put {type(inner).__name__} outermost")
+        inner = inner.env
     if env is not game:  # other wrappers fix their mode when they are built
         raise ValueError(f"to use {env} with SB3, pass autoreset_mode='SameStep' to gym.make_vec")
     game.set_autoreset_mode(AutoresetMode.SAME_STEP)
@@ -88,9 +90,7 @@ class SB3VecEnv(VecEnv):
         if not self._converters:
             return finals
         # These wrappers take only whole batches, and may reuse the array that they return.
-        batch = np.stack(
-            [finals[slot] for slot in np.where(dones, range(len(dones)), dones.argmax())]
-        )
+        batch = np.stack(finals[np.where(dones, range(len(dones)), dones.argmax())])
         with self.frozen_statistics():
             for wrapper in self._converters:
                 batch = wrapper.observations(batch)
@@ -190,52 +190,3 @@ def make_sb3_env(
     if seed is not None:
         adapted.seed(seed)
     return adapted
-
-
-class JoinedVecEnv(VecEnv):
-    """Several batches as one, for training on tasks whose seats differ."""
-
-    def __init__(self, parts: Sequence[SB3VecEnv]) -> None:
-        self.parts, self._ends = parts, np.cumsum([part.num_envs for part in parts])
-        super().__init__(int(self._ends[-1]), parts[0].observation_space, parts[0].action_space)
-
-    def reset(self) -> Any:
-        for part, end in zip(self.parts, self._ends, strict=True):
-            if (seed := self._seeds[end - part.num_envs]) is not None:
-                part.seed(seed)
-        self._reset_seeds()
-        return np.concatenate([part.reset() for part in self.parts])
-
-    def step_async(self, actions: np.ndarray[Any, Any]) -> None:
-        for part, own in zip(self.parts, np.split(actions, self._ends[:-1]), strict=True):
-            part.step_async(own)
-
-    def step_wait(self) -> VecEnvStepReturn:
-        seen, rewards, dones, infos = zip(*(part.step_wait() for part in self.parts), strict=True)
-        joined = list(itertools.chain(*infos))
-        return np.concatenate(seen), np.concatenate(rewards), np.concatenate(dones), joined
-
-    def _gathered(self, ask: Callable[[SB3VecEnv], list[Any]], indices: VecEnvIndices) -> list[Any]:
-        every = list(itertools.chain(*map(ask, self.parts)))
-        return every if indices is None else [every[slot] for slot in self._get_indices(indices)]
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return self._gathered(lambda part: part.get_attr(attr_name), indices)
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        for part in self.parts:
-            part.set_attr(attr_name, value, indices)
-
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        return self._gathered(lambda part: part.env_method(method_name, *args, **kwargs), indices)
-
-    def env_is_wrapped(
-        self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
-    ) -> list[bool]:
-        return self._gathered(lambda part: part.env_is_wrapped(wrapper_class), indices)
-
-    def close(self) -> None:
-        for part in self.parts:
-            part.close()

@@ -1,20 +1,22 @@
 """Every pair of some policies, on shared seeds and both sides, with ratings."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from moba_lanepush.agents.ratings import Results, Values, elo_ratings, play_both_sides, two_sided
 from moba_lanepush.checks import whole_number, worker_count
 from moba_lanepush.envs.arena import Arena
+from moba_lanepush.policies.interface import Policy
 from moba_lanepush.policies.loading import as_policy
 from moba_lanepush.ray_client import RayClient
 from moba_lanepush.storage import PathLike, creating, write_bytes, write_record
@@ -148,19 +150,46 @@ def distinct(names: Iterable[str]) -> Iterator[str]:
         yield label
 
 
-def _on_threads(
-    calls: Mapping[str, Callable[[], Results]], alone: set[str], workers: int | None
-) -> Iterator[tuple[str, Results]]:
+class _Round(NamedTuple):
+    """Some of the games of a pair, which are numbered as the policies are."""
+
+    pair: tuple[int, int]
+    policies: tuple[Policy, Policy]
+    task: Task
+    seeds: range
+
+    def __call__(self) -> Results:
+        return play_both_sides(self.task, *self.policies, self.seeds)
+
+
+def _rounds(players: Mapping[str, Policy], task: Task, seeds: range) -> dict[str, _Round]:
+    names, rounds = list(players), {}
+    for i, j in itertools.combinations(range(len(names)), 2):
+        for start in range(0, len(seeds), _SEEDS_AT_ONCE):
+            part, pair = (
+                seeds[start : start + _SEEDS_AT_ONCE],
+                (players[names[i]], players[names[j]]),
+            )
+            name = f"{names[i]!r} against {names[j]!r}, from seed {part.start},"
+            rounds[name] = _Round((i, j), pair, task, part)
+    return rounds
+
+
+def _on_threads(rounds: Mapping[str, _Round], workers: int | None) -> Iterator[tuple[str, Results]]:
     """Games and agents let go of the interpreter's lock, so threads fill the cores."""
     lock = threading.Lock()
 
+    def goes_alone(name: str) -> bool:
+        """Users' functions and models may not bear being called from two threads at once."""
+        return not all(policy.is_storable for policy in rounds[name].policies)
+
     def play(name: str) -> tuple[str, Results]:
-        with lock if name in alone else threading.Lock():
-            return name, calls[name]()
+        with lock if goes_alone(name) else contextlib.nullcontext():
+            return name, rounds[name]()
 
     pool = ThreadPoolExecutor(worker_count(workers))
     try:
-        yield from pool.map(play, sorted(calls, key=alone.__contains__))
+        yield from pool.map(play, sorted(rounds, key=goes_alone))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -201,25 +230,10 @@ def tournament(
     players = [as_policy(each, greedy=greedy) for each in given]
     own = (g if isinstance(g, str | Path) else p for g, p in zip(given, players, strict=True))
     names = tuple(distinct(map(str, policies if isinstance(policies, Mapping) else own)))
-    every_seed, places, calls = range(first, first + number), {}, {}
-    for i, j in itertools.combinations(range(count), 2):
-        for start in range(0, number, _SEEDS_AT_ONCE):
-            part = slice(start, start + _SEEDS_AT_ONCE)
-            places[name := f"{names[i]!r} against {names[j]!r} from seed {first + start}"] = (
-                i,
-                j,
-                part,
-            )
-            games = (task, players[i], players[j], every_seed[part])
-            calls[name] = functools.partial(play_both_sides, *games)
-    # Users' functions and models may not bear being called from two threads at once.
-    alone = {
-        name for name, (*pair, _) in places.items() if not all(players[k].is_storable for k in pair)
-    }
+    every_seed = range(first, first + number)
+    rounds = _rounds(dict(zip(names, players, strict=True)), task, every_seed)
     results = np.zeros((count, count, 2, number), np.int8)
-    for name, played in (
-        RayClient(ray).results(calls) if ray else _on_threads(calls, alone, workers)
-    ):
-        i, j, part = places[name]
-        results[i, j, :, part], results[j, i, :, part] = played, -played[::-1]
+    for name, played in RayClient(ray).results(rounds) if ray else _on_threads(rounds, workers):
+        (i, j), part = rounds[name].pair, np.array(rounds[name].seeds) - first
+        results[i, j][:, part], results[j, i][:, part] = played, -played[::-1]
     return Tournament(names, results, task, every_seed)

@@ -65,6 +65,7 @@ def test_the_mark_chooses_the_agent_and_a_line_the_attackers():
         ("# note\n\nA1 Q T2", "line 3, column 2: unknown glyph 'Q'; choose from . X W Wb"),
         ("# # . .\nA1 . . T2", "line 1, column 1: # starts a comment.*W for a wall"),
         ("A1 . T2 #\n. . . #", "line 1, column 4: # starts a comment"),
+        ("###\nA1 . T2", "line 1, column 1: # starts a comment"),
         ("A1,#,T2", "line 1, column 2: # starts a comment"),
         ("My first board\nA1 . . T2", "line 1.*'My first board'.*title"),
         ("Lane,,\nA1,,T2", "'Lane'.*title"),
@@ -112,7 +113,7 @@ def test_a_board_saved_as_unicode_text_into_a_folder_that_a_file_manager_has_see
 
 def test_a_scenarios_json_may_have_capitals_and_quoted_numbers():
     typed = {
-        "Attackers": [{"Kinds": "Avatar", "count": "2"}, {"kinds": "Creep", "keys": 1}],
+        "Attackers": [{"Kinds": "Avatar", "count": "2"}, {"kinds": "Creep", "keys": 1.0}],
         "defenders": [{"kinds": ["Tower"], "health": "0.5"}],
         "spawners": [{"kind": "Creep", "side": "Attackers"}],
     }

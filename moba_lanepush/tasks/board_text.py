@@ -53,6 +53,7 @@ def _check_shape(rows: list[list[Token]]) -> None:
 def _check_comment(number: int, line: str, comment: str, width: int) -> None:
     """Refuse a comment that reads as cells of the drawing, with `#` for walls."""
     before, cells = (re.findall(r"[^\s,;]+", part) for part in (line, f"#{comment}"))
+    cells = list(cells[0]) if cells == ["#" * width] else cells  # a row of walls, or else a rule
     if not all(cell == "#" or _CELL.fullmatch(cell) for cell in cells):
         return
     if before or len(cells) not in (1, width + 1):  # those are a blank line, or a row turned off

@@ -70,14 +70,16 @@ def _as_scenario(scenario: Any) -> Scenario:
 
 
 def _as_meant(data: Any) -> Any:
-    """Return JSON data with its names in lower case, and with numbers where they were quoted."""
+    """Return JSON data with its names in lower case, and its numbers unquoted and whole."""
     if isinstance(data, list):
         return [_as_meant(each) for each in data]
     if isinstance(data, dict):
         tidy = {_as_meant(k): v if k == "board" else _as_meant(v) for k, v in data.items()}
         return tidy if len(tidy) == len(data) else data
     if isinstance(data, str) and re.fullmatch(r"(0|[1-9][0-9]{0,8})(\.[0-9]+)?", data):
-        return json.loads(data)
+        data = json.loads(data)
+    if isinstance(data, float) and data.is_integer():
+        return int(data)
     return data.lower() if isinstance(data, str) and re.fullmatch(r"[\w-]+", data) else data
 
 
