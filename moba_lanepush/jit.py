@@ -6,20 +6,54 @@ import gc
 import hashlib
 import logging
 import sys
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.typing.templates import infer_global
 from numba.extending import models, register_model
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+
+class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
+    """An inner kernel's code, which only the entry kernel that links it optimises and assembles.
+
+    Numba would do both at each level of calls, to everything below.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        # There is no machine code in which to note the kernel's Python environment.
+        self._codegen = types.SimpleNamespace(set_env=lambda name, environment: None)
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self.finalize()
+        return 0
+
+
+class _InnerCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
 # Kernels allocate nothing and never divide by zero, so they need no reference counts or checks.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": False}
+_INNER_OPTIONS: dict[str, Any] = {
+    **_OPTIONS,
+    "pipeline_class": _InnerCompiler,
+    "no_cpython_wrapper": True,
+    "forceinline": False,
+}
 INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
 _homes: dict[int, str] = {}  # each kernel's module, by the kernel's id
 
@@ -36,7 +70,7 @@ class _Compiling(event.Listener):  # type: ignore[misc]
         if not self.explained:
             self.explained = True
             logging.getLogger("moba_lanepush").warning(
-                "LanePush is compiling the game, which takes about 30 seconds; "
+                "LanePush is compiling the game, which takes about 20 seconds; "
                 "later runs use a cache."
             )
         # Compiling makes millions of objects that stay, and the collector would walk them often.

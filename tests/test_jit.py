@@ -1,6 +1,7 @@
 """What we take from Numba beyond its documented interface. `test_processes` covers the cache."""
 
 import gc
+import re
 
 import numba
 import numpy as np
@@ -21,6 +22,21 @@ def test_a_kernel_compiles_once_for_every_width_and_stays_a_python_function(deco
     (code,) = double.compiled.inspect_llvm().values()
     assert "cpython" not in code
     assert ("alwaysinline" in code) == (decorator is inlined)
+
+
+def test_only_an_entry_kernel_is_optimised():
+    @inlined
+    def double(number):
+        return 2 * number
+
+    @kernel
+    def quadruple(number):
+        return double(double(number))
+
+    entry = numba.njit(lambda number: quadruple(number))
+    assert entry(3) == 12
+    assert re.search(r"call .*\ddouble", *quadruple.compiled.inspect_llvm().values())
+    assert not re.search(r"call .*\ddouble", *entry.inspect_llvm().values())
 
 
 def test_kernels_count_no_references_and_the_collector_comes_back_after_a_failure():
