@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FLOORS := build/floors/bin
 
-.PHONY: demo test test-install test-floors lint benchmarks
+.PHONY: demo test test-slow test-floors lint benchmarks
 
 demo: .venv/installed-package
 	$(BIN)/lanepush demo
@@ -10,8 +10,8 @@ demo: .venv/installed-package
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-install: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m install
+test-slow: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m slow
 
 # The lowest version of each dependency goes in first, and installing the package must keep them.
 test-floors:

@@ -16,19 +16,20 @@ from moba_lanepush.models.export import load_model
 from moba_lanepush.storage import PathLike
 from moba_lanepush.wrappers.conversion import require_shape
 
+_VIEW = (VIEW_ROWS, VIEW_COLUMNS)
+
 
 def _stack_size(extractor: object, space: spaces.Box) -> int:
     """Return how many frames lie side by side in the channels, as `VecFrameStack` puts them."""
-    size = max(space.shape[-1] // len(Channel), 1)
-    require_shape(extractor, space, [(VIEW_ROWS, VIEW_COLUMNS, size * len(Channel))])
+    size = max(space.shape[-1] // len(Channel), 1) if space.shape[:-1] == _VIEW else 1
+    require_shape(extractor, space, [(*_VIEW, size * len(Channel))])
     return size
 
 
 def _spelled_out(cells: CellFeatures, stacks: Tensor) -> Tensor:
     """Return each cell's features in all the frames of a stack: (N, 7, 9, size × FEATURES)."""
-    count, view = stacks.shape[0], (VIEW_ROWS, VIEW_COLUMNS)
-    frames = stacks.movedim(-1, 1).reshape(-1, len(Channel), *view)
-    return cells.forward(frames).reshape(count, -1, *view).movedim(1, -1)
+    frames = stacks.movedim(-1, 1).reshape(-1, len(Channel), *_VIEW)
+    return cells.forward(frames).reshape(stacks.shape[0], -1, *_VIEW).movedim(1, -1)
 
 
 def _cell_layers(channels: int, width: int, features: int) -> nn.Sequential:

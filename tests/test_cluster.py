@@ -18,6 +18,8 @@ from moba_lanepush import load_encoder
 from moba_lanepush.agents import tournament
 from moba_lanepush.study.cluster import quiet_variables
 
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
+
 NODES = """
 import sys
 from ray.cluster_utils import Cluster

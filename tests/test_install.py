@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.install
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parent.parent
 AS_USERS_DO = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA")}

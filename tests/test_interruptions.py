@@ -86,6 +86,7 @@ def progress(out):
     return set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_a_stopped_command_leaves_nothing_false_and_resumes(command, lanepush, frames, monkeypatch):
     monkeypatch.setattr(feeds, "POOL_FRAMES", POOL_FRAMES)

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 
 from moba_lanepush import load_dataset, load_encoder
@@ -70,6 +71,17 @@ def test_a_version_1_model_zip_loads_and_chooses_as_it_did(name):
     if name == "cnn":
         actions = load_agent(STORED / "raw-agent").act(FRAMES, greedy=True)
         np.testing.assert_array_equal(actions, np.argmax(expected, 1))
+
+
+def test_version_1_files_with_a_shared_trunk_choose_as_they_did():
+    folder = STORED / "shared-trunk"
+    agent = load_agent(folder / "agent")
+    logits = {"agent": agent.recall(FRAMES[::-1], agent.predict(FRAMES)[1], None)[0]}
+    for name, algorithm in (("ppo", PPO), ("maskable", MaskablePPO)):
+        policy = algorithm.load(folder / f"{name}.zip", device="cpu").policy.requires_grad_(False)
+        logits[name] = policy.get_distribution(torch.from_numpy(FRAMES)).distribution.logits
+    for name, expected in json.loads((folder / "logits.json").read_text()).items():
+        np.testing.assert_allclose(logits[name], expected, atol=1e-3)
 
 
 def test_a_version_1_minari_dataset_opens_and_replays(stored, monkeypatch):

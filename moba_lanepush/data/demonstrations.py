@@ -108,9 +108,9 @@ def write_demonstrations(
         # Minari warns of each optional field left out, such as the author's address.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             env, name = _recorded_env(task, folder), str(player)
-            dataset = minari.create_dataset_from_buffers(
-                dataset_id, [], env, algorithm_name=name, **_reference_scores(task)
-            )
+            dataset = minari.create_dataset_from_buffers(dataset_id, [], env, algorithm_name=name)
+        # Given these at the start, Minari would make the env, whose policies are not yet stored.
+        dataset.storage.update_metadata(_reference_scores(task))
         for start in tqdm(range(0, episodes, _GAMES_AT_ONCE), "batches", disable=not progress):
             played = _episodes(player, task, seeds[start : start + _GAMES_AT_ONCE])
             dataset.update_dataset_from_buffer([EpisodeBuffer(**fields) for fields in played])
