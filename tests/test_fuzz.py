@@ -243,3 +243,4 @@ for attempt in (
         print("refused")
 """)
     assert printed.count("refused") == 7
+    assert "Traceback" not in printed

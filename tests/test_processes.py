@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-import gymnasium as gym
 import pytest
 from helpers import python
 
@@ -12,10 +11,7 @@ import moba_lanepush.engine
 
 
 def test_an_embedded_env_steps_and_renders_silently_without_torch():
-    env = gym.make("LanePush-v0", render_mode="rgb_array")
-    env.reset(), env.step(0), env.render()  # compiling says why it takes so long
-    printed = python(
-        """
+    code = """
 import sys, gymnasium as gym
 env = gym.make("moba_lanepush:LanePushEmbedding-v1", render_mode="rgb_array")
 envs = gym.make_vec("LanePushEmbedding-v1", 2)
@@ -25,10 +21,10 @@ assert env.render().any()
 import pygame
 assert not pygame.display.get_init() and not pygame.mixer.get_init()
 assert not {"torch", "matplotlib", "agents", "wrappers"} & set(sys.modules)
-""",
-        env={k: v for k, v in os.environ.items() if k not in ("SDL_VIDEODRIVER", "DISPLAY")},
-    )
-    assert printed == ""
+"""
+    env = {k: v for k, v in os.environ.items() if k not in ("SDL_VIDEODRIVER", "DISPLAY")}
+    python(code, env=env)  # compiling says why it takes so long
+    assert python(code, env=env) == ""
 
 
 def test_onnx_runtimes_telemetry_never_starts(tmp_path):

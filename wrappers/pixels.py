@@ -17,10 +17,15 @@ if TYPE_CHECKING:
 MAX_BYTES = 4 << 30
 
 
-def _atlas_and_space(cell_size: int) -> tuple["TileAtlas", gym.Space[Any]]:
+def _atlas_and_space(cell_size: int, count: int = 1) -> tuple["TileAtlas", gym.Space[Any]]:
     from moba_lanepush.render.atlas import TileAtlas
 
     atlas = TileAtlas(cell_size)
+    if (size := count * math.prod(atlas.shape)) > MAX_BYTES:
+        raise ValueError(
+            f"a step's pictures would take {size:,} bytes, and the limit is {MAX_BYTES:,}; "
+            "choose fewer envs or a smaller cell_size"
+        )
     return atlas, gym.spaces.Box(0, 255, atlas.shape, np.uint8)
 
 
@@ -45,12 +50,7 @@ class VectorPixelView(VectorConversion):
     """`PixelView` for vector envs."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any], cell_size: int = PIXEL_CELL_SIZE) -> None:
-        atlas, space = _atlas_and_space(cell_size)
-        if (size := env.num_envs * math.prod(atlas.shape)) > MAX_BYTES:
-            raise ValueError(
-                f"a step's pictures would take {size:,} bytes, and the limit is {MAX_BYTES:,}; "
-                "choose fewer envs or a smaller cell_size"
-            )
+        atlas, space = _atlas_and_space(cell_size, env.num_envs)
         super().__init__(env, atlas.draw, space)
         require_shape(self, env.single_observation_space)
         self.cell_size = cell_size

@@ -94,6 +94,7 @@ class ArenaAdapter:
     """What every env offers beside its library's interface."""
 
     metadata: dict[str, Any]
+    _viewer = Viewer(None, "dark")  # Gymnasium 1.2 closes even an env whose arguments were refused
 
     def _adapt(self, arena: Arena, render_mode: str | None, theme: str) -> None:
         self.arena, self.render_mode = arena, render_mode
