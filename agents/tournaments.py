@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -150,7 +150,8 @@ def distinct(names: Iterable[str]) -> Iterator[str]:
         yield label
 
 
-class _Round(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class _Round:
     """Some of the games of a pair, which are numbered as the policies are."""
 
     pair: tuple[int, int]

@@ -48,7 +48,7 @@ def cluster():
         with subprocess.Popen(
             [sys.executable, "-c", NODES],
             cwd=home,
-            env=env | {"TMPDIR": name},
+            env=env | {"TMPDIR": name, "RAY_worker_niceness": "0"},  # or other tests starve them
             stdin=pipe,
             stdout=pipe,
         ) as nodes:

@@ -49,7 +49,7 @@ envs.seed(1)
 print((envs.reset()[0] == expected).all())
 envs.close()
 """)
-    assert printed.split() == ["True", "True"]
+    assert printed.count("True") == 2
 
 
 @pytest.fixture

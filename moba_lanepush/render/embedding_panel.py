@@ -35,7 +35,7 @@ def with_embedding(
     surface = pygame.Surface((picture.shape[1], _HEIGHT))
     surface.fill(theme.paper)
     width = VIEW_COLUMNS * CELL
-    area = pygame.Rect(surface.width - MARGIN - width, _TOP, width, VIEW_ROWS * CELL)
+    area = pygame.Rect(surface.get_width() - MARGIN - width, _TOP, width, VIEW_ROWS * CELL)
     write(surface, f"Its embedding: {len(embedding)} numbers", 26, theme.text, topleft=(MARGIN, 0))
     write(surface, "What the decoder makes of them", 26, theme.text, topleft=(area.left, 0))
     draw_frame(surface, area, decoded, rules, theme)

@@ -25,8 +25,9 @@ CELL_SIZES = (4, 256)
 
 def as_picture(surface: pygame.Surface) -> Picture:
     """Return a copy of a surface's pixels."""
-    picture = np.empty((surface.height, surface.width, 3), np.uint8)
-    pygame.image.frombuffer(picture.data, surface.size, "RGB").blit(surface)  # `tobytes` is slower
+    width, height = size = surface.get_size()
+    picture = np.empty((height, width, 3), np.uint8)
+    pygame.image.frombuffer(picture.data, size, "RGB").blit(surface, (0, 0))  # `tobytes` is slower
     return picture
 
 
