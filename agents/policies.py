@@ -24,7 +24,7 @@ class QuickPolicy(ActorCriticPolicy):
     def _log_probs_and_values(self, observations: PyTorchObs) -> tuple[Tensor, Tensor]:
         """The actions come first, (8, N): a softmax along so short a row is slow."""
         with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(self.device)):
-            actor, critic = self.mlp_extractor(self.features_extractor(observations))
+            actor, critic = self.mlp_extractor(self.extract_features(observations))
             values = self.value_net(critic)
             scores = self.action_net(actor)
         return scores.T.contiguous().float().log_softmax(0), values.float()
