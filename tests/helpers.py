@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import time
@@ -54,8 +55,9 @@ def wait_for(condition, seconds=120):
     return answer
 
 
-def python(code, **options):
-    """Run a program in a new interpreter, and return what it printed."""
+def python(code, with_notice=False, **options):
+    """Run a program in a new interpreter; return what it printed, but the notice of compiling."""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
+    errors = done.stderr if with_notice else re.sub(r"LanePush is compiling.*\n", "", done.stderr)
+    return done.stdout + errors

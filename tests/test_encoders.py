@@ -230,7 +230,7 @@ def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path, monkeyp
     assert train_encoder(tmp_path, Dimmer, scenarios=["lane"], **settings).digest == encoder.digest
     assert (load_model(tmp_path, Dimmer).encoder.blocks[1].attention.gains != 1).any()
     code = "import moba_lanepush as m; print(m.load_encoder('.')(m.generate_frames(2)).shape)"
-    assert "(2, 48)" in python(code, cwd=tmp_path)
+    assert python(code, cwd=tmp_path).strip() == "(2, 48)"
     with pytest.raises(ValueError, match="factory"):
         load_model(tmp_path)
     monkeypatch.setattr(Dimmer, "forward", lambda self, x: x * self.gains * self.gains.tanh())

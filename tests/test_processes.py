@@ -23,7 +23,6 @@ assert not pygame.display.get_init() and not pygame.mixer.get_init()
 assert not {"torch", "matplotlib", "agents", "wrappers"} & set(sys.modules)
 """
     env = {k: v for k, v in os.environ.items() if k not in ("SDL_VIDEODRIVER", "DISPLAY")}
-    python(code, env=env)  # compiling says why it takes so long
     assert python(code, env=env) == ""
 
 
@@ -49,7 +48,7 @@ envs.seed(1)
 print((envs.reset()[0] == expected).all())
 envs.close()
 """)
-    assert printed.count("True") == 2
+    assert printed.split() == ["True", "True"]
 
 
 @pytest.fixture
@@ -73,7 +72,7 @@ print(games["stream"][0], sum(kernels.seed_games.stats.cache_hits.values()))
 
 
 def test_an_edit_anywhere_in_the_game_recompiles(copied_package):
-    stream, _, notice = python(SEED_ONE_GAME, cwd=copied_package).split(maxsplit=2)
+    stream, _, notice = python(SEED_ONE_GAME, True, cwd=copied_package).split(maxsplit=2)
     assert "compiling the game" in notice
     assert python(SEED_ONE_GAME, cwd=copied_package).split() == [stream, "1"]
     callee = copied_package / "moba_lanepush/engine/rng.py"

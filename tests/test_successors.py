@@ -166,7 +166,7 @@ def test_a_researchers_objective_trains_its_head_and_runs_without_its_class(tmp_
     assert load_model(encoder, objective=GuessTheAction).objective.head.bias.any()
     assert not list(load_model(encoder).objective.parameters())
     code = "import moba_lanepush as m; print(m.load_encoder('.')(m.generate_frames(2)).shape)"
-    assert "(2, 48)" in python(code, cwd=tmp_path)
+    assert python(code, cwd=tmp_path).strip() == "(2, 48)"
     assert train_encoder(tmp_path, objective=GuessTheAction, **settings).digest == encoder.digest
     monkeypatch.setattr(GuessTheAction, "weight", 1.1)
     with pytest.raises(FileExistsError, match="own_objective was"):
