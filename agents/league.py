@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from moba_lanepush.agents.joined_env import JoinedVecEnv
-from moba_lanepush.agents.past_selves import PastSelves
+from moba_lanepush.agents.past_selves import PastSelves, inherit_pool
 from moba_lanepush.agents.ratings import two_sided
 from moba_lanepush.agents.sb3_env import make_sb3_env
 from moba_lanepush.checks import real_number, require_known, whole_number
@@ -88,12 +88,13 @@ class League:
         against_itself = [make_sb3_env(mirrored, encoder, task=self._both)] if mirrored else []
         self.env = JoinedVecEnv(against_itself + self._against_others)
 
-    def open(self, folder: Path, agent: Agent, steps: int) -> None:
-        """Take up the folder's pool, for an agent that has learned from so many steps."""
+    def open(self, folder: Path, agent: Agent, steps: int, parent: Agent | None = None) -> None:
+        """Take up the folder's pool, for an agent that has learned from so many steps there."""
+        self._inherited = inherit_pool(folder, agent, parent) if parent else 0
         self._seed, self._budget = agent.settings["seed"], agent.settings["steps"]
         first = training_seed(self._seed, "rating")
         seeds = range(first, first + self._settings.rating_seeds)
-        self._past = PastSelves(folder, self._both, seeds, agent.encoder, steps)
+        self._past = PastSelves(folder, self._both, seeds, agent.encoder, self._inherited + steps)
         if not self._past.steps:
             self._past.add(agent, steps)
         self._draw_opponents(steps)
@@ -105,9 +106,9 @@ class League:
 
     def keep_up(self, agent: Callable[[], Agent], steps: int) -> None:
         """Between updates, add the agent to the pool and draw other opponents, when each is due."""
-        count, last = self._settings.snapshots, self._past.steps[-1]
+        count, last = self._settings.snapshots, self._past.steps[-1] - self._inherited
         if steps * count // self._budget > last * count // self._budget:
-            self._past.add(agent(), steps)
+            self._past.add(agent(), self._inherited + steps)
         if steps - self._drawn_at >= _GAMES_A_DRAW * self.env.num_envs * self._task.longest_game:
             self._draw_opponents(steps)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from moba_lanepush.agents.ratings import Values, elo_ratings, play_both_sides
 from moba_lanepush.encoder import Encoder
 from moba_lanepush.engine.vocabulary import Bot
-from moba_lanepush.policies.agent import Agent, AgentPolicy, load_agent
+from moba_lanepush.policies.agent import AGENT_SETTINGS, Agent, AgentPolicy, load_agent
 from moba_lanepush.policies.interface import BotPolicy, Policy
 from moba_lanepush.storage import discard, read_record, replacing, write_record, write_table
 from moba_lanepush.tasks.task import Task
@@ -19,6 +20,36 @@ _GAMES = "games.json"
 # The yardsticks of the ratings, whose games teach nothing. The first one's rating is 0.
 _BOTS = {str(bot): bot for bot in map(BotPolicy, (Bot.RANDOM, Bot.REFLEX, Bot.EXPERT))}
 _RATERS = 5  # earlier snapshots that a new one plays, from the first to the last
+_SAME_GAME = ("scenario", "rules", "max_episode_steps")
+
+
+def _snapshots(run: Path) -> dict[int, Path]:
+    found = [path for path in run.glob(f"{POOL}/*") if path.name.isdecimal()]
+    return dict(sorted((int(path.name), path) for path in found))
+
+
+def _steps_of(agent: Agent, run: Path) -> int:
+    """Return where the agent stands in a run's pool, or 0 if it is not there."""
+    for steps, path in _snapshots(run).items():
+        if read_record(path / AGENT_SETTINGS, "agent")["sha256"] == agent.digest:
+            return steps
+    return 0
+
+
+def inherit_pool(run: Path, agent: Agent, parent: Agent) -> int:
+    """Begin a run's pool with its parent's, if they play one game; return the steps inherited.
+
+    Without its earlier selves to meet, a later stage forgets how to beat them.
+    """
+    is_same_game = all(agent.settings.get(name) == parent.settings.get(name) for name in _SAME_GAME)
+    if parent.folder and is_same_game and not (run / POOL).exists():
+        last = _steps_of(parent, parent.folder)
+        with replacing(run / POOL) as draft:
+            draft.mkdir()
+            for steps, path in _snapshots(parent.folder).items():
+                if last and steps <= last:
+                    shutil.copytree(path, draft / path.name)
+    return _steps_of(parent, run)
 
 
 class PastSelves:
@@ -34,13 +65,13 @@ class PastSelves:
         """Snapshots of more than `steps` are from after the checkpoint, and are taken anew."""
         self._run, self._task, self._seeds, self._encoder = run, task, seeds, encoder
         (run / POOL).mkdir(exist_ok=True)
-        found = {int(path.name): path for path in (run / POOL).iterdir() if path.name.isdecimal()}
+        found = _snapshots(run)
         for lost in [
             *(found[each] for each in found if each > steps),
             *run.glob(f"{POOL}/.draft*"),
         ]:
             discard(lost)
-        self.steps = sorted(each for each in found if each <= steps)
+        self.steps = [each for each in found if each <= steps]
         # For each snapshot, its wins, draws and losses against each bot or earlier snapshot.
         self._games = [read_record(found[each] / _GAMES, "games")["against"] for each in self.steps]
         self.policy = functools.lru_cache(16)(self._load)

@@ -72,6 +72,7 @@ class _Run:
     settings: dict[str, Any]
     progress: bool
     league: League | None
+    parent: Agent | None
     curve: list[Point] = dataclasses.field(default_factory=list)
 
     def agent(self) -> Agent:
@@ -108,7 +109,7 @@ class _Run:
         assert model.env is not None
         model.env.seed(env_seed := training_seed(self.settings["seed"], "agent", done))
         if self.league is not None:
-            self.league.open(self.folder, self.agent(), done)
+            self.league.open(self.folder, self.agent(), done, self.parent)
         bar = tqdm(
             None,
             "steps",
@@ -258,7 +259,7 @@ def train_agent(
     with training_process(threads, seed, place):
         model = build_ppo(env, tuned, design, place)
         with job_folder(out, "agent training", record, budget="steps") as folder:
-            run = _Run(model, folder, task, loaded, record, progress, rivals)
+            run = _Run(model, folder, task, loaded, record, progress, rivals, parent)
             if parent is not None:
                 run.take_weights(parent)
             run.finish(before_training)

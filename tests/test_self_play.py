@@ -90,6 +90,20 @@ def test_self_play_resumes_with_its_pool_and_goes_on_with_more_steps(tmp_path, s
     assert "against expert" in str(evaluate(tmp_path, episodes=2).task)
 
 
+def test_a_run_goes_on_with_its_parents_pool_in_the_same_game(tmp_path, stop_at_save):
+    parent = train_agent(tmp_path / "parent", "match", **SMALL)
+    shutil.copytree(tmp_path / "parent/pool/0", tmp_path / "parent/pool/3000")  # it went on
+    run = partial(train_agent, start_from=parent.folder, **SMALL)
+    stop_at_save(11)
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "child")
+    child = run(tmp_path / "child")
+    assert pool_of(child.folder) == [0, 1024, 2048, 3072, 4096]
+    pool = [load_agent(child.folder / f"pool/{steps}") for steps in (2048, 4096)]
+    assert [each.digest for each in pool] == [parent.digest, child.digest]
+    assert pool_of(run(tmp_path / "other", "duel", steps=128).folder) == [0, 128]
+
+
 def test_self_play_is_repeatable_with_masks_memory_and_imitation(tmp_path):
     design = {"masks": True, "stack": 2, "shared_trunk": True, "imitate": 1, "steps": 300}
     one, other = (train_agent(tmp_path / name, "lane", **SMALL | design) for name in "ab")
