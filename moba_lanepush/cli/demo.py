@@ -10,7 +10,6 @@ from moba_lanepush.cli import options, viewing
 from moba_lanepush.engine.vocabulary import RENDER_FPS
 from moba_lanepush.storage import job_folder
 
-_STEPS = 1_500_000
 _SCRATCH_FRAMES, _SCRATCH_UPDATES = 400_000, 1_500
 _GAMES, _GAMES_SHOWN = 1_000, 3
 
@@ -40,25 +39,29 @@ def demo(
         bool, Option("--from-scratch", help="First generate data and train a small encoder.")
     ] = False,
     steps: Annotated[
-        int, Option(min=1, help="PPO's steps; from scratch, fewer shorten it all.")
-    ] = _STEPS,
+        int | None,
+        Option(min=1, help="Instead of the recipe's; from scratch, fewer shorten it all."),
+    ] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Train PPO on embeddings, and write its learning curve and a GIF of it playing."""
-    from moba_lanepush.agents import Agent, as_policy, evaluate, train_agent
+    from moba_lanepush.agents import Agent, as_policy, evaluate
+    from moba_lanepush.agents.recipes import read_recipe, stages_of, train_stages
     from moba_lanepush.render.video import write_video
     from moba_lanepush.tasks.seeds import FIRST_TEST_SEED
 
     def report(agent: Agent, moment: str = "Before") -> None:
         print(f"{moment} training: {evaluate(agent, episodes=_GAMES)}", flush=True)
 
+    recipe = read_recipe("demo")
+    usual = recipe[0]["steps"]
+    steps = steps or usual
     job = {"from_scratch": from_scratch, "steps": steps, "seed": seed}
     with job_folder(out or _unused_folder(), "demo", job) as out:
-        encoder = _train_small_encoder(out, seed, min(steps / _STEPS, 1)) if from_scratch else None
+        encoder = _train_small_encoder(out, seed, min(steps / usual, 1)) if from_scratch else None
         print("Training PPO on 48-number embeddings.", flush=True)
-        agent = train_agent(
-            out / "agent", encoder=encoder, steps=steps, seed=seed, before_training=report
-        )
+        stages = stages_of(recipe, encoder=encoder, steps=steps, seed=seed, before_training=report)
+        agent = train_stages(out / "agent", stages)
         report(agent, "After")
         if not (out / "agent.gif").exists():
             seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + _GAMES_SHOWN)
