@@ -73,7 +73,7 @@ def test_a_bad_recipe_is_refused_before_any_stage_trains(text, cause, lanepush, 
 def test_the_easier_opponents_are_weaker_past_selves_of_the_champion():
     names = ["ppo-match-easy", "ppo-match-medium", "ppo-match"]
     easy, medium, champion = tournament(names, seeds=100).ratings
-    assert easy + 50 < medium < champion - 200
+    assert easy + 100 < medium < champion - 200
     assert load_agent("ppo-match-medium").settings["self_play"]["share"] == 1
 
 
