@@ -7,6 +7,7 @@ import pygame
 import pytest
 
 from moba_lanepush import load_dataset, load_encoder
+from moba_lanepush.agents import load_agent
 from moba_lanepush.render import window
 
 
@@ -15,6 +16,7 @@ def test_the_demo_from_scratch_writes_a_curve_and_a_gif(lanepush, tmp_path):
     assert printed.index("Before training") < printed.index("After training")
     assert (tmp_path / "runs/demo/agent.gif").read_bytes().startswith(b"GIF")
     assert (tmp_path / "runs/demo/agent/curve.png").read_bytes().startswith(b"\x89PNG")
+    assert load_agent("runs/demo/agent").settings["reward"] == "shaped"  # not the recipe demo's
     assert load_encoder("runs/demo/agent").digest == load_encoder("runs/demo/encoder").digest
     (tmp_path / "runs/demo/agent.gif").unlink()  # as if it had been stopped there
     assert "After training" in lanepush("demo --from-scratch --steps 8192 --out runs/demo")

@@ -33,7 +33,7 @@ assert not importlib.util.find_spec("agents") and not importlib.util.find_spec("
 frames = moba_lanepush.generate_frames(2)
 encoders = [moba_lanepush.load_encoder(name) for name in shipped_encoders()]
 assert [each.decode(each.encode(frames)).shape for each in encoders] == [frames.shape] * 18
-assert [len(load_agent(name).act(frames)) for name in shipped_agents()] == [2] * 9
+assert [len(load_agent(name).predict(frames)[0]) for name in shipped_agents()] == [2] * 9
 golden = runpy.run_path(sys.argv[1])
 assert all(golden["digest"](*game) == pinned for game, pinned in golden["GOLDEN"].items())
 """

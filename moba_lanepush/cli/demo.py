@@ -10,7 +10,7 @@ from moba_lanepush.cli import options, viewing
 from moba_lanepush.engine.vocabulary import RENDER_FPS
 from moba_lanepush.storage import job_folder
 
-_SCRATCH_FRAMES, _SCRATCH_UPDATES = 400_000, 1_500
+_SCRATCH_FRAMES, _SCRATCH_UPDATES, _SCRATCH_STEPS = 400_000, 1_500, 1_500_000
 _GAMES, _GAMES_SHOWN = 1_000, 3
 
 
@@ -40,7 +40,7 @@ def demo(
     ] = False,
     steps: Annotated[
         int | None,
-        Option(min=1, help="Instead of the recipe's; from scratch, fewer shorten it all."),
+        Option(min=1, help="PPO's steps; from scratch, fewer shorten it all."),
     ] = None,
     seed: options.Seed = 0,
 ) -> None:
@@ -53,8 +53,9 @@ def demo(
     def report(agent: Agent, moment: str = "Before") -> None:
         print(f"{moment} training: {evaluate(agent, episodes=_GAMES)}", flush=True)
 
-    recipe = read_recipe("demo")
-    usual = recipe[0]["steps"]
+    # The recipe is tuned to the default encoder, and often fails on the small one.
+    recipe = read_recipe(None if from_scratch else "demo")
+    usual = _SCRATCH_STEPS if from_scratch else recipe[0]["steps"]
     steps = steps or usual
     job = {"from_scratch": from_scratch, "steps": steps, "seed": seed}
     with job_folder(out or _unused_folder(), "demo", job) as out:
