@@ -6,7 +6,7 @@ ffmpeg=$(../.venv/bin/python -c "import imageio_ffmpeg as f; print(f.get_ffmpeg_
 palette="split[a][b];[a]palettegen=64[p];[b][p]paletteuse=dither=none"
 drafts=$(mktemp -d)
 trap 'rm -r "$drafts"' EXIT
-for game in lane:1 duel:4 teamfight:5 gank:4 escape:3 hold:3 farm:1 camps:3 forage:0 match:5 match-team:4; do
+for game in lane:1 duel:4 teamfight:5 gank:4 escape:3 hold:3 farm:1 camps:3 forage:0 match:7 match-team:4; do
     name=${game%:*}
     case $name in match*) player="ppo-$name --opponent expert" ;; *) player=expert ;; esac
     ../.venv/bin/lanepush watch $player --scenario "$name" --seed "${game#*:}" --episodes 1 \
