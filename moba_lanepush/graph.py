@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,11 +10,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.engine.vocabulary import Floats
-from moba_lanepush.sparse import INPUTS, list_cells
+from moba_lanepush.sparse import GROUND_INPUTS, INPUTS, CellList, Counts
 
 # Frames a run: few enough that a layer's activations stay in the cache.
 CHUNK, _SPARSE_CHUNK = 64, 256
 _FATAL = 4
+
+
+class _CellRunner(threading.local):
+    """Runs a graph that reads cells. Each thread gets arrays of its own."""
+
+    def __init__(self, session: Any, ground_apart: bool) -> None:
+        self._session, self._cells = session, CellList(_SPARSE_CHUNK, ground_apart)
+        self._bindings: dict[Counts, tuple[Any, Floats]] = {}
+
+    def _bind(self, output: str, counts: Counts) -> tuple[Any, Floats]:
+        binding, inputs = self._session.io_binding(), self._cells.inputs(counts)
+        result = np.empty_like(self._session.run([output], inputs)[0])
+        for name, array in inputs.items():
+            binding.bind_input(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        binding.bind_output(output, "cpu", 0, np.float32, result.shape, result.ctypes.data)
+        self._bindings[counts] = binding, result
+        return binding, result
+
+    def run(self, output: str, frames: Floats) -> Floats:
+        counts = self._cells.fill(frames)
+        if len(frames) > 1:
+            results: Floats = self._session.run([output], self._cells.inputs(counts))[0]
+            return results
+        # Handing arrays over is a third of a lone frame's time, and it has few possible counts.
+        binding, result = self._bindings.get(counts) or self._bind(output, counts)
+        self._session.run_with_iobinding(binding)
+        return result.copy()
 
 
 class Graph:
@@ -50,11 +78,16 @@ class Graph:
     @functools.cached_property
     def reads_cells(self) -> bool:
         """Whether it reads a list of frames' occupied cells. Making that checks their values."""
-        return self._input_names == INPUTS
+        return self._input_names in (INPUTS, INPUTS + GROUND_INPUTS)
+
+    @functools.cached_property
+    def _cell_runner(self) -> _CellRunner:
+        return _CellRunner(self._session, ground_apart=self._input_names != INPUTS)
 
     def _run(self, output: str, batch: NDArray[Any], weights: Mapping[str, Floats]) -> Floats:
-        inputs = list_cells(batch) if self.reads_cells else {"input": batch, **weights}
-        results: Floats = self._session.run([output], inputs)[0]
+        if self.reads_cells:
+            return self._cell_runner.run(output, batch)
+        results: Floats = self._session.run([output], {"input": batch, **weights})[0]
         return results
 
     def run(

@@ -1,7 +1,7 @@
 """Frames as a list of their occupied cells, which is what a sparse encoder's graph reads."""
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,58 +10,95 @@ from moba_lanepush.engine.frames import checked_frames
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
+    CHANNEL_SCALES,
     FRAME_SHAPE,
     VIEW_COLUMNS,
     VIEW_ROWS,
     Channel,
     Floats,
+    Kind,
 )
-from moba_lanepush.jit import entry_kernel
+from moba_lanepush.jit import entry_kernel, inlined
+
+# How many frames, cells and pieces of ground a list holds.
+Counts: TypeAlias = tuple[int, int, int]
 
 CELLS, CENTRE = VIEW_ROWS * VIEW_COLUMNS, CENTRE_ROW * VIEW_COLUMNS + CENTRE_COLUMN
 # Each cell's channels and its observer's alliance, (M, 6); its place in its frame, and its
 # frame's number, (M,) each; and a row of zeros for each frame, to add its cells to.
 INPUTS = ("input", "places", "owners", "zeros")
-SUM_WIDTH = 96  # saved graphs depend on it
+# Ground, such as a wall, has nothing but a kind, so without attention its part of the sum is a row
+# of a table. Such a graph reads it apart: (kind - 1) × CELLS + place, and its frame's number.
+GROUND_INPUTS = ("grounds", "ground_owners")
+SUM_WIDTH, GROUND_KINDS = 96, Kind.KEY.value  # saved graphs depend on both
 _CHANNELS, _VALUES = len(Channel), math.prod(FRAME_SHAPE)
 
 
-@entry_kernel
-def _find(values: Any, found: Any) -> int:
-    """Number the occupied cells of flat frames; return how many, or -1 if a value is invalid."""
-    count = 0
-    for first in range(0, len(found), CELLS):
-        frame, valid = values[first * _CHANNELS : first * _CHANNELS + _VALUES], 0
-        for index in range(_VALUES):
-            valid += (frame[index] >= 0) & (frame[index] <= 1)
-        if valid < _VALUES:
-            return -1
-        for place in range(CELLS):  # no branch: which cells are occupied cannot be predicted
-            found[count] = first + place
-            count += frame[place * _CHANNELS + Channel.OBJECT.value] > 0
-    return count
+@inlined
+def _is_valid(frame: Any) -> bool:
+    valid = np.int32(0)
+    for index in range(_VALUES):
+        valid = np.int32(valid + ((frame[index] >= 0) & (frame[index] <= 1)))
+    return bool(valid == _VALUES)
+
+
+@inlined
+def _find(frame: Any, found: Any) -> int:
+    """Write the places of a flat frame's occupied cells, and return how many there are."""
+    count = np.uint64(0)
+    for place in range(CELLS):  # no branch: which cells are occupied cannot be predicted
+        found[count] = place
+        count += np.uint64(frame[place * _CHANNELS + Channel.OBJECT.value] > 0)
+    return int(count)
 
 
 @entry_kernel
-def _gather(values: Any, places: Any, cells: Any, owners: Any) -> None:
-    """Copy the numbered cells, and turn their numbers into places."""
-    for row in range(len(places)):
-        number = np.uint64(places[row])
-        owner = number // np.uint64(CELLS)
-        own = values[number * np.uint64(_CHANNELS) :]
-        for channel in range(_CHANNELS):
-            cells[row, channel] = own[channel]
-        centre = values[owner * np.uint64(_VALUES) + np.uint64(CENTRE * _CHANNELS) :]
-        cells[row, _CHANNELS] = centre[Channel.ALLIANCE.value]
-        owners[row], places[row] = owner, number - owner * np.uint64(CELLS)
+def _write(frames: Any, cells: Any, numbers: Any, ground_kinds: int) -> Counts:
+    """List a batch's cells, up to the first frame with a value outside [0, 1]."""
+    places, owners, grounds, ground_owners = numbers[0], numbers[1], numbers[2], numbers[3]
+    found, row, ground = numbers[4], np.uint64(0), np.uint64(0)
+    for owner in range(len(frames) // _VALUES):
+        frame = frames[owner * _VALUES :]
+        if not _is_valid(frame):
+            return owner, 0, 0
+        for index in range(_find(frame, found)):
+            place = np.uint64(found[index])
+            cell, others = frame[place * np.uint64(_CHANNELS) :], np.float32(0)
+            for channel in range(_CHANNELS):
+                cells[row, channel] = cell[channel]
+                others += cell[channel] if channel != Channel.OBJECT.value else np.float32(0)
+            cells[row, _CHANNELS] = frame[CENTRE * _CHANNELS + Channel.ALLIANCE.value]
+            kind = int(cell[Channel.OBJECT.value] * CHANNEL_SCALES[Channel.OBJECT.value] + 0.5)
+            is_ground = (others == 0) & (kind > 0) & (kind <= ground_kinds)
+            # It is written to both lists, and counted in one: again, no branch.
+            places[row], owners[row] = place, owner
+            grounds[ground], ground_owners[ground] = (kind - 1) * CELLS + found[index], owner
+            row, ground = row + np.uint64(not is_ground), ground + np.uint64(is_ground)
+    return len(frames) // _VALUES, np.int64(row), np.int64(ground)
 
 
-def list_cells(frames: Floats) -> dict[str, NDArray[Any]]:
-    """Return the `INPUTS` of a batch of frames, refusing values outside [0, 1]."""
-    values, found = frames.ravel(), np.empty(len(frames) * CELLS, np.int64)
-    if (count := _find(values, found)) < 0:
-        checked_frames(frames)  # which names the fault
-    cells, owners = np.empty((count, _CHANNELS + 1), np.float32), np.empty(count, np.int64)
-    _gather(values, places := found[:count], cells, owners)
-    zeros = np.zeros((len(frames), SUM_WIDTH), np.float32)
-    return {"input": cells, "places": places, "owners": owners, "zeros": zeros}
+class CellList:
+    """A sparse graph's inputs for up to `capacity` frames, in arrays that are used again."""
+
+    def __init__(self, capacity: int, ground_apart: bool) -> None:
+        self._ground_kinds = GROUND_KINDS * ground_apart
+        self._cells = np.empty((capacity * CELLS, _CHANNELS + 1), np.float32)
+        self._numbers = np.empty((5, capacity * CELLS), np.int64)
+        self._zeros = np.zeros((capacity, SUM_WIDTH), np.float32)
+
+    def fill(self, frames: Floats) -> Counts:
+        """List a batch of frames, refusing values outside [0, 1]."""
+        if frames.size > len(self._zeros) * _VALUES:
+            raise ValueError(f"this list holds {len(self._zeros)} frames, not {len(frames)}")
+        counts = _write(frames.ravel(), self._cells, self._numbers, self._ground_kinds)
+        if counts[0] < len(frames):
+            checked_frames(frames)  # which names the fault
+        return counts
+
+    def inputs(self, counts: Counts) -> dict[str, NDArray[Any]]:
+        """Return views of the list, which the next `fill` overwrites."""
+        frames, cells, grounds = counts
+        arrays = [self._cells[:cells], *self._numbers[:2, :cells], self._zeros[:frames]]
+        if self._ground_kinds:
+            arrays += [*self._numbers[2:4, :grounds]]
+        return dict(zip(INPUTS + GROUND_INPUTS, arrays, strict=False))

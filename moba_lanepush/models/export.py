@@ -33,7 +33,7 @@ from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
 from moba_lanepush.models.objectives import OBJECTIVES, Objective, ObjectiveFactory, build_objective
 from moba_lanepush.models.sparse_accordion import SparseEncoder, list_cells
-from moba_lanepush.sparse import INPUTS
+from moba_lanepush.sparse import GROUND_INPUTS, INPUTS
 from moba_lanepush.storage import PathLike, checksum, creating
 
 _OPSET = 19  # the first with DeformConv
@@ -54,8 +54,13 @@ class _FromCells(nn.Module):
         super().__init__()
         self.encoder = encoder
 
-    def forward(self, input: Tensor, places: Tensor, owners: Tensor, zeros: Tensor) -> Tensor:
-        return self.encoder.embed_cells(input, places, owners, zeros)
+    def forward(self, inputs: list[Tensor]) -> Tensor:
+        cells, places, owners, sums, *apart = inputs
+        if apart:
+            grounds, ground_owners = apart
+            parts = nn.functional.embedding(grounds, self.encoder.ground_table())
+            sums = sums.index_add(0, ground_owners, parts)
+        return self.encoder.embed_cells(cells, places, owners, sums)
 
 
 class _ToFrames(nn.Module):
@@ -116,6 +121,16 @@ def graph_bytes(
     return bytes(program.model_proto.SerializeToString())
 
 
+def _sparse_graph(encoder: SparseEncoder, examples: Tensor) -> bytes:
+    inputs = list(list_cells(examples.movedim(-1, 1)))
+    axes = [{0: "cells"}] * 3 + [{0: "batch"}]
+    if encoder.is_plain():
+        inputs += [torch.arange(2) for _ in GROUND_INPUTS]
+        axes += [{0: "ground"}] * len(GROUND_INPUTS)
+    names = (INPUTS + GROUND_INPUTS)[1 : len(inputs)]
+    return graph_bytes(_FromCells(encoder), (inputs,), ["embeddings"], (axes,), names)
+
+
 def export_encoder(
     model: nn.Module, encoder: nn.Module, examples: Tensor
 ) -> tuple[dict[str, bytes], Tensor]:
@@ -123,10 +138,7 @@ def export_encoder(
     with torch.no_grad():
         embeddings = encoder(examples)
     if isinstance(sparse := getattr(encoder, "encoder", None), SparseEncoder):
-        cells, axes = list_cells(examples[:3].movedim(-1, 1)), [{0: "cells"}] * 3
-        graph = graph_bytes(
-            _FromCells(sparse), cells, ["embeddings"], (*axes, {0: "batch"}), INPUTS[1:]
-        )
+        graph = _sparse_graph(sparse, examples[:3])
     else:
         graph = graph_bytes(encoder, (examples[:3],), ["embeddings"])
     exported = Graph(graph).run("embeddings", examples.numpy(), embeddings.shape[1:])

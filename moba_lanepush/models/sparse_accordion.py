@@ -22,7 +22,7 @@ from moba_lanepush.models.accordion import (
     require_torch_frames,
 )
 from moba_lanepush.models.attention import VARIANTS, AttentionFactory
-from moba_lanepush.sparse import CELLS, CENTRE, SUM_WIDTH
+from moba_lanepush.sparse import CELLS, CENTRE, GROUND_KINDS, SUM_WIDTH
 
 _BLOCKS = ((32, 1), (16, 1), (32, 1), (24, 1))
 _HIDDEN_WIDTH = 128
@@ -79,6 +79,10 @@ def _matrix(block: Any) -> Tensor:
     return matrix
 
 
+def _is_plain(block: Any) -> bool:
+    return type(block.convolution) is nn.Conv2d and isinstance(block.attention, nn.Identity)
+
+
 def _on_maps(
     layer: Callable[[Tensor], Tensor], codes: Tensor, places: Tensor, owners: Tensor, zeros: Tensor
 ) -> Tensor:
@@ -118,23 +122,36 @@ class SparseEncoder(nn.Module):
         require_torch_frames(frames)
         return self.embed_cells(*list_cells(frames))
 
-    def embed_cells(self, cells: Tensor, places: Tensor, owners: Tensor, zeros: Tensor) -> Tensor:
-        """Return the embeddings of what `list_cells` gives."""
+    def embed_cells(self, cells: Tensor, places: Tensor, owners: Tensor, sums: Tensor) -> Tensor:
+        """Return the embeddings of what `list_cells` gives; `sums` may hold other cells already."""
+        placed = self._codes(cells, places, owners, sums) * self.places(places)
+        return self._head(sums.index_add(0, owners, placed))
 
+    def is_plain(self) -> bool:
+        """Is each cell's code independent of the other cells?"""
+        return all(map(_is_plain, self.blocks))
+
+    def ground_table(self) -> Tensor:
+        """Return a plain encoder's part of the sum for each row of `sparse.GROUND_INPUTS`."""
+        kinds = torch.arange(GROUND_KINDS)[:, None]
+        cells = functional.pad((kinds + 1) / CHANNEL_SCALES[Channel.OBJECT], (0, len(Channel)))
+        codes = self._codes(cells, kinds, kinds, kinds)  # only attention reads the last three
+        return (codes[:, None] * self.places.weight).flatten(0, 1)
+
+    def _codes(self, cells: Tensor, places: Tensor, owners: Tensor, zeros: Tensor) -> Tensor:
         def reduce(block: Any, codes: Tensor, following: Tensor) -> Tensor:
             """Apply a reducing block and the linear layer after it; if it is plain, as one."""
+            if _is_plain(block):
+                return functional.linear(codes, following @ _matrix(block))
             if type(block.convolution) is not nn.Conv2d:
                 return _on_maps(block, codes, places, owners, zeros) @ following.T
-            if isinstance(block.attention, nn.Identity):
-                return functional.linear(codes, following @ _matrix(block))
             codes = codes @ _matrix(block).T
             return _on_maps(block.attend, codes, places, owners, zeros) @ following.T
 
         first, second, third, fourth = self.blocks
         codes = self.features(cells, _matrix(first)).relu()
         codes = reduce(second, codes, _matrix(third)).relu()
-        placed = reduce(fourth, codes, self.lift.weight) * self.places(places)
-        return self._head(zeros.index_add(0, owners, placed))
+        return reduce(fourth, codes, self.lift.weight)
 
     def embed(self, features: Tensor) -> Tensor:
         """Return the embeddings of whole maps of `CellFeatures`, in which void is all zeros."""
