@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.engine.frames import checked_frames
+from moba_lanepush.engine.intrinsics import prefetch
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
@@ -32,6 +33,7 @@ INPUTS = ("input", "places", "owners", "zeros")
 GROUND_INPUTS = ("grounds", "ground_owners")
 SUM_WIDTH, GROUND_KINDS = 96, Kind.KEY.value  # saved graphs depend on both
 _CHANNELS, _VALUES = len(Channel), math.prod(FRAME_SHAPE)
+_BYTES = 4 * _VALUES
 
 
 @inlined
@@ -59,6 +61,7 @@ def _write(frames: Any, cells: Any, numbers: Any, ground_kinds: int) -> Counts:
     found, row, ground = numbers[4], np.uint64(0), np.uint64(0)
     for owner in range(len(frames) // _VALUES):
         frame = frames[owner * _VALUES :]
+        prefetch(frame[2 * _VALUES :], _BYTES)  # a large batch has left the cache by now
         if not _is_valid(frame):
             return owner, 0, 0
         for index in range(_find(frame, found)):
@@ -74,7 +77,7 @@ def _write(frames: Any, cells: Any, numbers: Any, ground_kinds: int) -> Counts:
             places[row], owners[row] = place, owner
             grounds[ground], ground_owners[ground] = (kind - 1) * CELLS + found[index], owner
             row, ground = row + np.uint64(not is_ground), ground + np.uint64(is_ground)
-    return len(frames) // _VALUES, np.int64(row), np.int64(ground)
+    return len(frames) // _VALUES, int(np.int64(row)), int(np.int64(ground))
 
 
 class CellList:

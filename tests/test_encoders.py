@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from moba_lanepush.models import (
 )
 from moba_lanepush.models.accordion import CellFeatures
 from moba_lanepush.models.objectives import Control
+from moba_lanepush.sparse import CellList
 from moba_lanepush.wrappers import FrameEmbedding
 
 
@@ -89,6 +91,25 @@ def test_an_embedding_is_the_same_to_the_bit_in_any_batch_of_two_or_more(frames)
         np.testing.assert_array_equal(
             encoder(frames[5 : 5 + count]), encoder(frames)[5 : 5 + count]
         )
+
+
+@pytest.mark.parametrize("name", ["plain-v1", "eca-v1"])
+def test_lone_frames_on_several_threads_keep_their_own_embeddings(name, frames):
+    encoder, seen = load_encoder(name), np.concatenate([frames[:300], 0 * frames[:1]])
+    with ThreadPoolExecutor(4) as threads:
+        alone = list(threads.map(encoder.encode, seen))
+    np.testing.assert_allclose(alone, encoder(seen), atol=1e-4)
+
+
+def test_every_kind_of_ground_in_every_place_is_embedded_as_the_model_does():
+    seen = np.zeros((Kind.KEY, 63, 63, 5), np.float32)
+    seen[..., 0] = np.arange(1, Kind.KEY + 1)[:, None, None] / 14 * np.eye(63)
+    seen = seen.reshape(-1, 7, 9, 5)
+    assert CellList(len(seen), ground_apart=True).fill(seen) == (len(seen), 0, len(seen))
+    expected = load_model().embed(torch.from_numpy(seen)).detach()
+    np.testing.assert_allclose(load_encoder()(seen), expected, atol=1e-4)
+    with pytest.raises(ValueError, match="holds 2 frames"):
+        CellList(2, ground_apart=True).fill(seen)
 
 
 def test_a_separate_decoder_rebuilds_valid_frames_from_the_numbers_alone(frames):

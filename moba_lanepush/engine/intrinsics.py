@@ -36,16 +36,19 @@ def atomic_read(typing: Any, counter: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def prefetch(typing: Any, record: Any, size: Any) -> Any:
-    """Start loading the first `size` bytes of a record into the cache; `size` is a constant."""
+def prefetch(typing: Any, data: Any, size: Any) -> Any:
+    """Start loading the first `size` bytes of a record or an array; `size` is a constant."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [_BYTES, _INT, _INT, _INT])
         load = builder.module.declare_intrinsic("llvm.prefetch", [_BYTES], kind)
-        first = builder.bitcast(arguments[0], _BYTES)
+        start = arguments[0]
+        if isinstance(data, types.Array):
+            start = context.make_array(data)(context, builder, start).data
+        first = builder.bitcast(start, _BYTES)
         for offset in range(0, size.literal_value, _CACHE_LINE):
             # For reading, into every level, as data.
             builder.call(load, [builder.gep(first, [_INT(offset)]), _INT(0), _INT(3), _INT(1)])
         return context.get_dummy_value()
 
-    return types.void(record, size), generate
+    return types.void(data, size), generate
