@@ -7,10 +7,11 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
+from moba_lanepush import Scenario
 from moba_lanepush.agents import evaluate, train_recipe
 
 CHAMPIONS = ("ppo-match", "ppo-match-team")
-OVERTIME = 120  # the tick at which it begins
+OVERTIME = Scenario.named("match").overtime
 WARM_UP_STEPS, RESPONSE_STEPS = 5_000_000, 14_000_000  # the latter is a tenth of ppo-match's
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from moba_lanepush.engine.frames import checked_frames
+from moba_lanepush.engine.frames import checked_frames, read_channel
 from moba_lanepush.engine.intrinsics import prefetch
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
@@ -26,7 +26,8 @@ Counts: TypeAlias = tuple[int, int, int]
 
 CELLS, CENTRE = VIEW_ROWS * VIEW_COLUMNS, CENTRE_ROW * VIEW_COLUMNS + CENTRE_COLUMN
 # Each cell's channels and its observer's alliance, (M, 6); its place in its frame, and its
-# frame's number, (M,) each; and a row of zeros for each frame, to add its cells to.
+# frame's number, (M,) each; and a row of zeros for each frame, to add its cells to. Kinds and
+# teams are rounded: the graph adds them up to one number, so an error in one would change another.
 INPUTS = ("input", "places", "owners", "zeros")
 # Ground, such as a wall, has nothing but a kind, so without attention its part of the sum is a row
 # of a table. Such a graph reads it apart: (kind - 1) × CELLS + place, and its frame's number.
@@ -34,6 +35,7 @@ GROUND_INPUTS = ("grounds", "ground_owners")
 SUM_WIDTH, GROUND_KINDS = 96, Kind.KEY.value  # saved graphs depend on both
 _CHANNELS, _VALUES = len(Channel), math.prod(FRAME_SHAPE)
 _BYTES = 4 * _VALUES
+_KIND_STEP, _TEAM_STEP = 1 / CHANNEL_SCALES[Channel.OBJECT], 1 / CHANNEL_SCALES[Channel.ALLIANCE]
 
 
 @inlined
@@ -64,14 +66,16 @@ def _write(frames: Any, cells: Any, numbers: Any, ground_kinds: int) -> Counts:
         prefetch(frame[2 * _VALUES :], _BYTES)  # a large batch has left the cache by now
         if not _is_valid(frame):
             return owner, 0, 0
+        observer = read_channel(frame[CENTRE * _CHANNELS :], Channel.ALLIANCE) * _TEAM_STEP
         for index in range(_find(frame, found)):
             place = np.uint64(found[index])
             cell, others = frame[place * np.uint64(_CHANNELS) :], np.float32(0)
             for channel in range(_CHANNELS):
                 cells[row, channel] = cell[channel]
                 others += cell[channel] if channel != Channel.OBJECT.value else np.float32(0)
-            cells[row, _CHANNELS] = frame[CENTRE * _CHANNELS + Channel.ALLIANCE.value]
-            kind = int(cell[Channel.OBJECT.value] * CHANNEL_SCALES[Channel.OBJECT.value] + 0.5)
+            kind, team = read_channel(cell, Channel.OBJECT), read_channel(cell, Channel.ALLIANCE)
+            cells[row, Channel.OBJECT.value] = kind * _KIND_STEP
+            cells[row, Channel.ALLIANCE.value], cells[row, _CHANNELS] = team * _TEAM_STEP, observer
             is_ground = (others == 0) & (kind > 0) & (kind <= ground_kinds)
             # It is written to both lists, and counted in one: again, no branch.
             places[row], owners[row] = place, owner

@@ -112,6 +112,14 @@ def test_every_kind_of_ground_in_every_place_is_embedded_as_the_model_does():
         CellList(2, ground_apart=True).fill(seen)
 
 
+@pytest.mark.parametrize("name", ["plain-v1", "eca-v1"])
+def test_a_sparse_encoder_reads_the_nearest_kind_and_team(name, frames):
+    encoder, blurred = load_encoder(name), frames[:50] * np.float32([0.98, 1, 1, 1, 0.95])
+    np.testing.assert_allclose(encoder(blurred), encoder(frames[:50]), atol=1e-4)
+    by_model = load_model(name).embed(torch.from_numpy(blurred)).detach()
+    np.testing.assert_allclose(by_model, encoder(frames[:50]), atol=1e-4)
+
+
 def test_a_separate_decoder_rebuilds_valid_frames_from_the_numbers_alone(frames):
     numbers = load_encoder("faithful").encode(frames).tolist()
     snapped = load_encoder("faithful").decode(numbers, snap=True)

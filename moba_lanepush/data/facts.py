@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from moba_lanepush.engine.frames import as_frames
+from moba_lanepush.engine.frames import as_frames, read_channel
 from moba_lanepush.engine.state import is_avatar, is_structure, is_walker, other_team
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,
-    CHANNEL_SCALES,
     FRAME_SHAPE,
     MAX_RANGE,
     VIEW_COLUMNS,
@@ -22,7 +21,7 @@ from moba_lanepush.engine.vocabulary import (
     Floats,
     Kind,
 )
-from moba_lanepush.jit import entry_kernel, inlined, kernel
+from moba_lanepush.jit import entry_kernel, kernel
 from moba_lanepush.tasks.rules import Rules
 
 FACT_NAMES = (
@@ -40,12 +39,6 @@ _STRUCTURE_IN_REACH = 3.0
 _RANGES = np.array(
     [Rules().range(kind) for kind in Kind]
 )  # as data: the cache cannot see them change
-
-
-@inlined
-def read_channel(cell: Any, channel: Channel) -> int:
-    """Return the whole number that a cell's channel holds."""
-    return int(cell[channel.value] * CHANNEL_SCALES[channel.value] + 0.5)
 
 
 @kernel

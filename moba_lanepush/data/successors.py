@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from moba_lanepush.data.facts import read_channel
 from moba_lanepush.data.transitions import Transitions
+from moba_lanepush.engine.frames import read_channel
 from moba_lanepush.engine.vocabulary import (
     CENTRE_COLUMN,
     CENTRE_ROW,

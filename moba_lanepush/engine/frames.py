@@ -27,6 +27,12 @@ def _write(channels: Any, channel: Channel, value: int) -> None:
 
 
 @inlined
+def read_channel(cell: Any, channel: Channel) -> int:
+    """Return the whole number that a cell's channel holds."""
+    return int(cell[channel.value] * CHANNEL_SCALES[channel.value] + 0.5)
+
+
+@inlined
 def _paint(
     game: Game, area: Cells, units: Cells, top: int, edge: int, across: int, picture: Any
 ) -> None:

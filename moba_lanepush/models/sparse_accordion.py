@@ -65,12 +65,18 @@ class _ListedFeatures(nn.Module):
             return torch.addmm(named, cells, self.amounts @ weight.T)
 
 
+def _rounded(values: Tensor, channel: Channel) -> Tensor:
+    return (values * CHANNEL_SCALES[channel] + 0.5).floor() / CHANNEL_SCALES[channel]
+
+
 def list_cells(frames: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Return the `sparse.INPUTS` of (N, 5, 7, 9) frames."""
     rows = frames.flatten(2).transpose(1, 2)
     owners, places = torch.where(rows[..., Channel.OBJECT.value] > 0)
-    observers = rows[:, CENTRE, Channel.ALLIANCE.value :].index_select(0, owners)
-    cells = torch.cat([rows[owners, places], observers], 1)
+    kinds, amounts, teams = rows[owners, places].tensor_split([1, -1], 1)
+    teams = torch.cat([teams, rows[:, CENTRE, -1:].index_select(0, owners)], 1)
+    kinds, teams = _rounded(kinds, Channel.OBJECT), _rounded(teams, Channel.ALLIANCE)
+    cells = torch.cat([kinds, amounts, teams], 1)
     return cells, places, owners, frames.new_zeros(frames.shape[0], SUM_WIDTH)
 
 
