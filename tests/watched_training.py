@@ -19,6 +19,8 @@ step = Arena.step
 def watched_step(arena, actions):
     if not vars(arena).setdefault("watched", 0) and not trained_on:
         first_ticks.extend(game["ground"].tobytes() for game in arena.batch.games)
+    if not seen["deaths"]:  # an untrained policy may stay at home for the whole run
+        actions = arena.advice("rush")
     arena.watched, result = 1, step(arena, actions)
     games = arena.batch.games
     own = np.take_along_axis(games["units"], games["seats"][:, arena.seats].astype(int), 1)
