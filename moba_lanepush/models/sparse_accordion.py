@@ -141,18 +141,19 @@ class SparseEncoder(nn.Module):
         """Return a plain encoder's part of the sum for each row of `sparse.GROUND_INPUTS`."""
         kinds = torch.arange(GROUND_KINDS)[:, None]
         cells = functional.pad((kinds + 1) / CHANNEL_SCALES[Channel.OBJECT], (0, len(Channel)))
-        codes = self._codes(cells, kinds, kinds, kinds)  # only attention reads the last three
-        return (codes[:, None] * self.places.weight).flatten(0, 1)
+        return (self._codes(cells)[:, None] * self.places.weight).flatten(0, 1)
 
-    def _codes(self, cells: Tensor, places: Tensor, owners: Tensor, zeros: Tensor) -> Tensor:
+    def _codes(self, cells: Tensor, *layout: Tensor) -> Tensor:
+        """Only attention needs the `layout`, which is the rest of what `list_cells` gives."""
+
         def reduce(block: Any, codes: Tensor, following: Tensor) -> Tensor:
             """Apply a reducing block and the linear layer after it; if it is plain, as one."""
             if _is_plain(block):
                 return functional.linear(codes, following @ _matrix(block))
             if type(block.convolution) is not nn.Conv2d:
-                return _on_maps(block, codes, places, owners, zeros) @ following.T
+                return _on_maps(block, codes, *layout) @ following.T
             codes = codes @ _matrix(block).T
-            return _on_maps(block.attend, codes, places, owners, zeros) @ following.T
+            return _on_maps(block.attend, codes, *layout) @ following.T
 
         first, second, third, fourth = self.blocks
         codes = self.features(cells, _matrix(first)).relu()
