@@ -135,6 +135,15 @@ class SavedEncoder(Encoder):
         checked = frames if self._encoder.reads_cells else checked_frames(frames)
         return self._encoder.run("embeddings", checked, (self.size,))
 
+    def encode(self, frames: ArrayLike) -> Floats:
+        """Embed one (7, 9, 5) frame, a batch of them, or a whole dataset."""
+        # The calls on a batch's way would be a tenth of a single env's step.
+        if type(frames) is np.ndarray and frames.shape == FRAME_SHAPE and self._encoder.reads_cells:
+            return self._encoder.cell_runner.run_alone(np.asarray(frames, np.float32))
+        return super().encode(frames)
+
+    __call__ = encode
+
     def decode(self, embeddings: ArrayLike, snap: bool = False) -> Floats:
         """Rebuild frames from embeddings alone: their mean, or with `snap` the likeliest valid."""
         if self._decoder is None:

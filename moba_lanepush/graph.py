@@ -24,24 +24,28 @@ class _CellRunner(threading.local):
         self._session, self._cells = session, CellList(_SPARSE_CHUNK, ground_apart)
         self._bindings: dict[Counts, tuple[Any, Floats]] = {}
 
-    def _bind(self, output: str, counts: Counts) -> tuple[Any, Floats]:
+    def _bind(self, counts: Counts) -> tuple[Any, Floats]:
         binding, inputs = self._session.io_binding(), self._cells.inputs(counts)
-        result = np.empty_like(self._session.run([output], inputs)[0])
+        (output,) = self._session.get_outputs()
+        result = np.empty((1, output.shape[1]), np.float32)
         for name, array in inputs.items():
             binding.bind_input(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
-        binding.bind_output(output, "cpu", 0, np.float32, result.shape, result.ctypes.data)
-        self._bindings[counts] = binding, result
-        return binding, result
+        binding.bind_output(output.name, "cpu", 0, np.float32, result.shape, result.ctypes.data)
+        self._bindings[counts] = binding, result[0]
+        return self._bindings[counts]
 
-    def run(self, output: str, frames: Floats) -> Floats:
-        counts = self._cells.fill(frames)
-        if len(frames) > 1:
-            results: Floats = self._session.run([output], self._cells.inputs(counts))[0]
-            return results
-        # Handing arrays over is a third of a lone frame's time, and it has few possible counts.
-        binding, result = self._bindings.get(counts) or self._bind(output, counts)
+    def run_alone(self, frame: Floats) -> Floats:
+        """Handing arrays over is a third of a lone frame's time, and it has few possible counts."""
+        counts = self._cells.fill(frame)
+        binding, result = self._bindings.get(counts) or self._bind(counts)
         self._session.run_with_iobinding(binding)
         return result.copy()
+
+    def run(self, frames: Floats) -> Floats:
+        if len(frames) == 1:
+            return self.run_alone(frames[0])[None]
+        results: Floats = self._session.run(None, self._cells.inputs(self._cells.fill(frames)))[0]
+        return results
 
 
 class Graph:
@@ -81,12 +85,13 @@ class Graph:
         return self._input_names in (INPUTS, INPUTS + GROUND_INPUTS)
 
     @functools.cached_property
-    def _cell_runner(self) -> _CellRunner:
+    def cell_runner(self) -> _CellRunner:
+        """What runs it, if it `reads_cells`."""
         return _CellRunner(self._session, ground_apart=self._input_names != INPUTS)
 
     def _run(self, output: str, batch: NDArray[Any], weights: Mapping[str, Floats]) -> Floats:
         if self.reads_cells:
-            return self._cell_runner.run(output, batch)
+            return self.cell_runner.run(batch)
         results: Floats = self._session.run([output], {"input": batch, **weights})[0]
         return results
 

@@ -94,11 +94,11 @@ class CellList:
         self._zeros = np.zeros((capacity, SUM_WIDTH), np.float32)
 
     def fill(self, frames: Floats) -> Counts:
-        """List a batch of frames, refusing values outside [0, 1]."""
-        if frames.size > len(self._zeros) * _VALUES:
-            raise ValueError(f"this list holds {len(self._zeros)} frames, not {len(frames)}")
+        """List a frame or a batch of them, refusing values outside [0, 1]."""
+        if (count := frames.size // _VALUES) > len(self._zeros):
+            raise ValueError(f"this list holds {len(self._zeros)} frames, not {count}")
         counts = _write(frames.ravel(), self._cells, self._numbers, self._ground_kinds)
-        if counts[0] < len(frames):
+        if counts[0] < count:
             checked_frames(frames)  # which names the fault
         return counts
 

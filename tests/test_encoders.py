@@ -186,14 +186,16 @@ def test_invalid_values_are_refused(wrong, message, frames):
     spoilt = frames.copy()
     spoilt[-1, 0, 0, 0] = wrong
     for name in ("plain-v1", "fca", "pixels"):
-        with pytest.raises(ValueError, match=message):
-            load_encoder(name).encode(spoilt)
+        for given in (spoilt, spoilt[-1:], spoilt[-1]):
+            with pytest.raises(ValueError, match=message):
+                load_encoder(name).encode(given)
 
 
 def test_float64_and_strided_frames_work(frames):
     encoder = load_encoder()
     for same in (frames.astype(float), np.asfortranarray(frames), frames.repeat(2, 0)[::2]):
         np.testing.assert_array_equal(encoder.encode(same), encoder.encode(frames))
+        np.testing.assert_array_equal(encoder(same[5]), encoder(frames[5:6])[0], strict=True)
 
 
 @pytest.mark.parametrize(
