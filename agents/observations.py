@@ -8,7 +8,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -27,7 +27,7 @@ from moba_lanepush.wrappers import FrameEmbedding, VectorFrameEmbedding
 from moba_lanepush.wrappers.conversion import VectorConversion
 
 # Given a batch of observations, whose game has just begun, and its memory; returns both anew.
-Stage: TypeAlias = Callable[[Any, Flags, Any], tuple[Any, Any]]
+type Stage = Callable[[Any, Flags, Any], tuple[Any, Any]]
 
 _LIBRARIES = ("gymnasium", "stable_baselines3", "sb3_contrib")
 # Their wrappers that leave observations and actions as they are.

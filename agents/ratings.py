@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +13,8 @@ from moba_lanepush.tasks.mixes import as_mix
 from moba_lanepush.tasks.task import BOTH, NEVER, Task
 
 # For each game, 1 if the first policy won, -1 if the second did, and 0 if neither.
-Results: TypeAlias = NDArray[np.int8]
-Values: TypeAlias = NDArray[np.float64]
+type Results = NDArray[np.int8]
+type Values = NDArray[np.float64]
 
 _ELO_POINTS = 400 / math.log(10)
 # Each pair that met gets one more game, a draw: an unbeaten policy's rating would be infinite.

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from moba_lanepush.agents.league import split_off_self
 from moba_lanepush.agents.networks import Design
@@ -16,7 +16,7 @@ from moba_lanepush.storage import STAGES, PathLike, read_text, require_unused
 from moba_lanepush.tasks.task import SETTING_NAMES
 
 # Keywords of `train_agent`.
-Stage: TypeAlias = dict[str, Any]
+type Stage = dict[str, Any]
 
 _TABLES = {"ppo": "tuning", "league": "league"}  # a file's tables, and their keywords
 _TASK = [name for name in SETTING_NAMES if name != "task"]

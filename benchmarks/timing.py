@@ -5,7 +5,7 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from moba_lanepush.tables import markdown_table
 
@@ -13,7 +13,6 @@ ROUNDS, SECONDS = 7, 0.15
 CORES = sorted(os.sched_getaffinity(0))
 # A function that works for a moment, and returns how much it did a second.
 Contestant = Callable[[], float]
-_Name = TypeVar("_Name", bound=Hashable)
 
 
 class Goal(NamedTuple):
@@ -62,7 +61,9 @@ def repeating(work: Callable[[], int]) -> Contestant:
 class Race:
     """The rates of some contestants, round by round, after one round to warm up."""
 
-    def __init__(self, field: Mapping[_Name, Contestant], rounds: int = ROUNDS) -> None:
+    def __init__[Name: Hashable](
+        self, field: Mapping[Name, Contestant], rounds: int = ROUNDS
+    ) -> None:
         self._rounds = [{name: run() for name, run in field.items()} for _ in range(rounds + 1)][1:]
 
     def rate(self, name: Hashable) -> float:

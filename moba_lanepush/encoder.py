@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -205,7 +205,7 @@ class TransferredEncoder(SavedEncoder):
     __call__ = encode
 
 
-EncoderLike: TypeAlias = PathLike | Encoder | Callable[[Floats], ArrayLike] | None
+type EncoderLike = PathLike | Encoder | Callable[[Floats], ArrayLike] | None
 
 
 def shipped_encoders() -> list[str]:

@@ -9,7 +9,7 @@ import sys
 import types
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -17,8 +17,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.typing.templates import infer_global
 from numba.extending import models, register_model
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _LinkedOnly(JITCodeLibrary):  # type: ignore[misc]
@@ -100,7 +98,7 @@ class _KernelType(numba.types.Dispatcher):  # type: ignore[misc]
 register_model(_KernelType)(models.OpaqueModel)
 
 
-def _inner(function: _Function, options: dict[str, Any]) -> _Function:
+def _inner[Function: Callable[..., Any]](function: Function, options: dict[str, Any]) -> Function:
     # Python still calls the plain function. `register_jitable` does the same, but compiles it
     # again for each set of options that its callers have.
     vars(function)["compiled"] = compiled = numba.njit(**options)(function)  # keeps it alive
@@ -109,12 +107,12 @@ def _inner(function: _Function, options: dict[str, Any]) -> _Function:
     return function
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only other kernels call."""
     return _inner(function, _INNER_OPTIONS)
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small kernel into each caller. Doing so to all would take longer to compile."""
     return _inner(function, INLINED_OPTIONS)
 
@@ -139,7 +137,7 @@ def _sources_digest(module: str) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files) + checked).hexdigest()[:16]
 
 
-def entry_kernel(function: _Function) -> _Function:
+def entry_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile and cache a function that Python calls."""
     if numba.config.DISABLE_JIT:
         raise ImportError("LanePush's game runs only when compiled; unset NUMBA_DISABLE_JIT")
@@ -147,4 +145,4 @@ def entry_kernel(function: _Function) -> _Function:
     function.__qualname__ += f"_{_sources_digest(function.__module__)}"
     compiled = cached(numba.njit(nogil=True, **_OPTIONS)(function))
     _homes[id(compiled)] = function.__module__
-    return cast(_Function, compiled)
+    return cast(Function, compiled)

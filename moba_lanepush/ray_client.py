@@ -7,12 +7,10 @@ import os
 import socket
 import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from moba_lanepush.checks import missing_extra, require_known
 from moba_lanepush.variables import environment
-
-_Result = TypeVar("_Result")
 
 _RETRIES, _CONNECT_SECONDS = 3, 5
 LEAVES_LOOPBACK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"  # Linux heeds it too
@@ -22,7 +20,7 @@ def _version() -> str:
     return importlib.metadata.version("moba-lanepush")
 
 
-def _call_elsewhere(call: Callable[[], _Result], version: str) -> _Result:
+def _call_elsewhere[Result](call: Callable[[], Result], version: str) -> Result:
     if version != _version():
         raise ValueError(f"the node has moba-lanepush {_version()}; install {version} there")
     return call()
@@ -65,7 +63,9 @@ class RayClient:
         except (RuntimeError, ray.exceptions.RayError) as error:
             raise ConnectionError(f"Ray cannot join {self.address}: {error}") from error
 
-    def results(self, calls: Mapping[str, Callable[[], _Result]]) -> Iterator[tuple[str, _Result]]:
+    def results[Result](
+        self, calls: Mapping[str, Callable[[], Result]]
+    ) -> Iterator[tuple[str, Result]]:
         """Yield each call's name and result, as it finishes."""
         with environment(self._variables()), self._connect():
             import ray

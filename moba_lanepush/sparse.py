@@ -1,7 +1,7 @@
 """Frames as a list of their occupied cells, which is what a sparse encoder's graph reads."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from moba_lanepush.engine.vocabulary import (
 from moba_lanepush.jit import entry_kernel, inlined
 
 # How many frames, cells and pieces of ground a list holds.
-Counts: TypeAlias = tuple[int, int, int]
+type Counts = tuple[int, int, int]
 
 CELLS, CENTRE = VIEW_ROWS * VIEW_COLUMNS, CENTRE_ROW * VIEW_COLUMNS + CENTRE_COLUMN
 # Each cell's channels and its observer's alliance, (M, 6); its place in its frame, and its

@@ -12,11 +12,11 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 FORMAT_VERSION = 1
 BUILT_IN = "builtin:"  # before a name that must not be taken for a folder
 _LOCK, _JOB, _DRAFT = ".lock", "job.json", ".draft-"

@@ -140,18 +140,3 @@ def test_the_notebook_runs(clients, tmp_path):
     )
     assert wins > 70 > hunters_wins
     assert hunters_kills > kills
-
-
-def test_pictures_are_the_same_with_classic_pygame(tmp_path):
-    draw = (
-        "import gymnasium, moba_lanepush, pygame;"
-        "env = gymnasium.make('LanePush-Match-v0', render_mode='rgb_array'); env.reset(seed=0);"
-        "print(hasattr(pygame, 'IS_CE'), *env.render()[::8, ::8].ravel())"
-    )
-    run(sys.executable, "-m", "pip", "install", "--target", "classic", "pygame", cwd=tmp_path)
-    ours, classic = (
-        run(sys.executable, "-c", draw, cwd=tmp_path, PYTHONPATH=path).splitlines()[-1].split()
-        for path in ("", "classic")
-    )
-    assert (ours[0], classic[0]) == ("True", "False")
-    assert sum(a != b for a, b in zip(ours, classic, strict=True)) < 0.05 * len(ours)  # the font

@@ -113,6 +113,12 @@ def test_windows_are_independent_and_close_cleanly():
     other.close()
 
 
+def test_a_window_names_classic_pygame_as_its_trouble(monkeypatch):
+    monkeypatch.delattr(pygame, "IS_CE")
+    with pytest.raises(ImportError, match="pip uninstall pygame"):
+        LanePushEnv(render_mode="human").reset()
+
+
 def test_record_video_works_through_wrappers_and_the_second_episode_is_not_blank(tmp_path):
     env = gym.make("LanePushEmbedding-v1", render_mode="rgb_array", max_episode_steps=2)
     env = gym.wrappers.RecordVideo(

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from moba_lanepush.tasks.presets import LANES
 from moba_lanepush.tasks.seeds import training_seed
 from moba_lanepush.tasks.task import Task
 
-Pools: TypeAlias = Callable[[int], NDArray[Any]]
+type Pools = Callable[[int], NDArray[Any]]
 
 POOL_FRAMES = 32_000
 ALL_SCENARIOS = ("scatter", *LANES)

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +18,8 @@ from moba_lanepush.engine.vocabulary import PIXEL_CELL_SIZE, Floats
 from moba_lanepush.storage import PathLike
 from moba_lanepush.tasks.seeds import training_seed
 
-Batch: TypeAlias = tuple[NDArray[Any], Floats]
-PairsLike: TypeAlias = PathLike | Iterable[tuple[ArrayLike, ArrayLike]]
+type Batch = tuple[NDArray[Any], Floats]
+type PairsLike = PathLike | Iterable[tuple[ArrayLike, ArrayLike]]
 
 MAX_BYTES = 4 << 30
 _FEWEST_PAIRS, _MOST_HELD_OUT = 10, 4_000

@@ -2,7 +2,7 @@
 
 import functools
 import zlib
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,9 @@ from moba_lanepush.engine.vocabulary import (
     Integers,
 )
 
-Records: TypeAlias = NDArray[np.void]
+type Records = NDArray[np.void]
 # Each slot's frame, reward, outcome, and whether its time is up.
-Step: TypeAlias = tuple[Floats, NDArray[np.float64], Integers, Flags]
+type Step = tuple[Floats, NDArray[np.float64], Integers, Flags]
 
 # A scenario is accepted if each trial finds a map quickly; play then allows far more attempts.
 _TRIALS, _TRIAL_ATTEMPTS, _PLAY_ATTEMPTS = 8, 2_000, 10_000_000

@@ -1,7 +1,7 @@
 """The records in which a task reaches the kernels. `tasks.packing` fills them."""
 
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -114,6 +114,6 @@ LAYOUT = np.dtype(
     align=True,
 )
 # Records have no static type: these names say which dtype a kernel expects.
-RulesRecord: TypeAlias = Any
-Setup: TypeAlias = Any
-Layout: TypeAlias = Any
+type RulesRecord = Any
+type Setup = Any
+type Layout = Any

@@ -1,6 +1,6 @@
 """A game as one NumPy record, and the only functions that change what stands where."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -116,8 +116,8 @@ GAME = np.dtype(
 )
 OFFSETS: dict[str, int] = {name: field[1] for name, field in (GAME.fields or {}).items()}
 # Records have no static type: these names say which dtype a kernel expects.
-Game: TypeAlias = Any
-Unit: TypeAlias = Any
+type Game = Any
+type Unit = Any
 
 
 @inlined

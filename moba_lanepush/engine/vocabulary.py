@@ -1,7 +1,6 @@
 """The names, codes and sizes that every other part shares."""
 
 from enum import IntEnum
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +18,9 @@ PIXEL_CELL_SIZE = 16
 RENDER_FPS = 6
 THEME_NAMES = ("dark", "light")
 
-Floats: TypeAlias = NDArray[np.float32]
-Flags: TypeAlias = NDArray[np.bool_]
-Integers: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float32]
+type Flags = NDArray[np.bool_]
+type Integers = NDArray[np.int64]
 
 
 class Kind(IntEnum):
@@ -173,10 +172,8 @@ MORTALS = (Kind.BREAKABLE_WALL, *UNITS)
 BOT_NAMES = tuple(bot.name.lower() for bot in Bot)
 WINNING_OUTCOMES = (Outcome.STRUCTURE_FELL, Outcome.ATTACKERS_DEAD)  # by side
 
-_Member = TypeVar("_Member", bound=IntEnum)
 
-
-def member_named(choices: type[_Member], name: object) -> _Member:
+def member_named[Member: IntEnum](choices: type[Member], name: object) -> Member:
     """Return the member with this lower-case name, or say which names there are."""
     if isinstance(name, choices):
         return name

@@ -1,7 +1,7 @@
 """Who plays the seats that the caller does not, where that is more than one compiled bot."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from moba_lanepush.policies.interface import BotPolicy, Player, Policy
 from moba_lanepush.tasks.task import Pool
 
 # The policies that play one game, each with its seats.
-Seating: TypeAlias = tuple[tuple[Policy, tuple[int, ...]], ...]
+type Seating = tuple[tuple[Policy, tuple[int, ...]], ...]
 
 
 class _Draw(NamedTuple):

@@ -1,7 +1,7 @@
 """A PettingZoo env in which one side's or both sides' avatars are agents."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from gymnasium import spaces
@@ -24,7 +24,7 @@ from moba_lanepush.policies.interface import checked_action
 from moba_lanepush.tasks.mixes import ScenarioLike
 from moba_lanepush.tasks.task import BOTH, NEVER, NO_LIMIT, Task, TaskSettings
 
-Infos: TypeAlias = dict[str, dict[str, Any]]
+type Infos = dict[str, dict[str, Any]]
 _UNDECIDED = Outcome.UNDECIDED.value
 
 

@@ -1,7 +1,7 @@
 """`LanePush-v0` for `gym.make_vec`, and `multi_agent_vec`: one compiled call steps every game."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Unpack
 
 import gymnasium as gym
 import numpy as np
@@ -18,8 +18,8 @@ from moba_lanepush.policies.interface import checked_actions
 from moba_lanepush.tasks.mixes import ScenarioLike
 from moba_lanepush.tasks.task import BOTH, USUAL, TaskSettings
 
-Seeds: TypeAlias = int | Sequence[int | None] | None
-Slots: TypeAlias = int | Sequence[int] | None
+type Seeds = int | Sequence[int | None] | None
+type Slots = int | Sequence[int] | None
 
 
 def _seed_list(seed: Any, games: int, seats: int = 1) -> list[int | None]:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -110,7 +111,7 @@ class Agent:
 
     def _logits_of(self, seen: Floats) -> Floats:
         axes = len(FRAME_SHAPE) if self.encoder is None else 1
-        rows = seen.reshape(-1, np.prod(seen.shape[-axes:]))
+        rows = seen.reshape(-1, math.prod(seen.shape[-axes:]))
         logits = self._actor.run("logits", rows, (ACTION_COUNT,), self.weights)
         return logits.reshape(*seen.shape[:-axes], ACTION_COUNT)
 

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pygame
@@ -29,7 +29,7 @@ from moba_lanepush.tasks.rules import Rules
 
 MAP = pygame.Rect(MARGIN, 40, MAP_COLUMNS * CELL, MAP_ROWS * CELL)
 # A structure's cell and team, how far it shoots, and whether its team must reach it.
-_Site: TypeAlias = tuple[int, int, int, bool]
+type _Site = tuple[int, int, int, bool]
 _LANE_WIDTH = 2.6 * CELL
 
 

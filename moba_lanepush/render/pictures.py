@@ -1,7 +1,5 @@
 """Pictures of frames, as (height, width, 3) arrays."""
 
-from typing import TypeAlias
-
 import numpy as np
 import pygame
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +15,7 @@ from moba_lanepush.render.grids import draw_floor, draw_objects
 from moba_lanepush.render.theme import Theme, theme_named
 from moba_lanepush.tasks.rules import Rules, RulesLike, as_rules
 
-Picture: TypeAlias = NDArray[np.uint8]
+type Picture = NDArray[np.uint8]
 
 CELL, MARGIN = 40, 16
 CELL_SIZES = (4, 256)

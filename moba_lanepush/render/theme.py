@@ -1,14 +1,14 @@
 """Colours and lettering. Teams are blue and orange, which colour-blind eyes tell apart too."""
 
 import functools
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import pygame
 
 from moba_lanepush.checks import require_known
 from moba_lanepush.engine.vocabulary import THEME_NAMES
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 INK: Colour = (14, 16, 20)
 WHITE: Colour = (244, 246, 250)

@@ -4,16 +4,16 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from moba_lanepush.agents.curves import Point
 
-Values: TypeAlias = NDArray[np.float64]
+type Values = NDArray[np.float64]
 # Reduces the runs of each situation, (..., seeds) each, to (...).
-Aggregate: TypeAlias = Callable[[Sequence[Values]], Values]
+type Aggregate = Callable[[Sequence[Values]], Values]
 
 _ORIGIN = Point(0, 0, 0, 0, 0, 0)
 _RESAMPLES, _GRID = 2_000, 101

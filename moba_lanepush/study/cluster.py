@@ -4,13 +4,12 @@ import functools
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from moba_lanepush.ray_client import LEAVES_LOOPBACK, RayClient
 from moba_lanepush.storage import discard, replacing, write_bytes
 from moba_lanepush.study.jobs import Job
 
-Files: TypeAlias = Mapping[str, bytes]
+type Files = Mapping[str, bytes]
 
 
 def quiet_variables(home: Path) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -34,7 +34,7 @@ class Job(NamedTuple):
 
 
 # Finishes jobs in a study's folder, and yields once for each.
-Executor: TypeAlias = Callable[[Path, Sequence[Job]], Iterator[None]]
+type Executor = Callable[[Path, Sequence[Job]], Iterator[None]]
 
 
 def finished_results(study: Path) -> dict[str, dict[str, Any]]:

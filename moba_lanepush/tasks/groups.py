@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from moba_lanepush.checks import real_number, require_known, whole_number
 from moba_lanepush.engine.vocabulary import (
@@ -19,7 +19,6 @@ from moba_lanepush.engine.vocabulary import (
 MAX_TICKS, MAX_SPAWNED = 30_000, 30
 _KINDS_NAMED = {kind.name.lower(): (kind,) for kind in Kind if kind != Kind.VOID}
 _KINDS_NAMED_WITH_SETS: dict[str, tuple[Kind, ...]] = {**_KINDS_NAMED, "avatar": AVATARS}
-_Built = TypeVar("_Built")
 
 
 def span(name: str, value: Any, check: Callable[..., Any], low: float, high: float) -> Any:
@@ -33,7 +32,7 @@ def span(name: str, value: Any, check: Callable[..., Any], low: float, high: flo
     return pair
 
 
-def from_fields(cls: Callable[..., _Built], fields: Any) -> _Built:
+def from_fields[Built](cls: Callable[..., Built], fields: Any) -> Built:
     """Build a group, spawner or scenario from the dict that JSON makes of it."""
     known = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
     if not isinstance(fields, Mapping):

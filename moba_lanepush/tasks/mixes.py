@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 from moba_lanepush.checks import real_number
 from moba_lanepush.tasks.groups import from_fields
@@ -24,8 +24,8 @@ _ALWAYS_STORED = (
 )
 _USUAL = {field.name: field.default for field in dataclasses.fields(Scenario)}
 
-ScenarioLike: TypeAlias = str | Scenario | Mapping[Any, Any] | Sequence[Any]
-Mix: TypeAlias = tuple[tuple[Scenario, float], ...]
+type ScenarioLike = str | Scenario | Mapping[Any, Any] | Sequence[Any]
+type Mix = tuple[tuple[Scenario, float], ...]
 
 
 def _require_few(what: str, count: int) -> None:

@@ -1,14 +1,14 @@
 """Rewards: a scheme's name, or weights of named terms."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from moba_lanepush.checks import real_number, require_known
 from moba_lanepush.engine.vocabulary import Reward, Term, member_named
 
-RewardLike: TypeAlias = str | Mapping[str, float]
+type RewardLike = str | Mapping[str, float]
 # A scheme's name, or (term, weight) pairs.
-FrozenReward: TypeAlias = str | tuple[tuple[str, float], ...]
+type FrozenReward = str | tuple[tuple[str, float], ...]
 
 _SCHEMES = {
     "shaped": {"win": 1, "loss": -1, "progress": 1},

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from moba_lanepush.checks import real_number, require_known, whole_number
 from moba_lanepush.engine.vocabulary import (
@@ -102,7 +102,7 @@ class Rules:
         return math.floor(round(self._base(kind, quantity) * growth, 6))
 
 
-RulesLike: TypeAlias = Rules | Mapping[str, Any] | None
+type RulesLike = Rules | Mapping[str, Any] | None
 
 
 def as_rules(rules: RulesLike, base: Rules | None = None) -> Rules:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from moba_lanepush.checks import require_known, whole_number
 from moba_lanepush.engine.vocabulary import AVATARS, MAX_AVATARS, TICK_LIMIT, Side
@@ -13,7 +13,7 @@ from moba_lanepush.tasks.rules import Rules, RulesLike, as_rules
 from moba_lanepush.tasks.seeds import MAX_MAPS
 
 # Policies, as users name or pass them, each with its weight.
-Pool: TypeAlias = tuple[tuple[Any, float], ...]
+type Pool = tuple[tuple[Any, float], ...]
 
 NO_LIMIT, BOTH = -1, "both"
 ROLES = ("opponent", "teammate")

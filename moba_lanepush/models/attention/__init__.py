@@ -1,7 +1,6 @@
 """The attention variants. A mechanism is a module built from a channel count that keeps shape."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from torch import nn
 
@@ -12,10 +11,10 @@ from moba_lanepush.models.attention.fca import FcaNet
 from moba_lanepush.models.attention.gated import AttentionGate
 from moba_lanepush.models.attention.triplet import TripletAttention
 
-AttentionFactory: TypeAlias = Callable[[int], nn.Module]
+type AttentionFactory = Callable[[int], nn.Module]
 
 # A block's convolution, and what follows it.
-Variant: TypeAlias = tuple[type[nn.Conv2d], AttentionFactory]
+type Variant = tuple[type[nn.Conv2d], AttentionFactory]
 
 VARIANTS: dict[str, Variant] = {
     "plain": (nn.Conv2d, nn.Identity),

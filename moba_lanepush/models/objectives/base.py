@@ -4,7 +4,7 @@ Frames here are (N, 7, 9, 5), the layout in which a cell's values lie together.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import torch
 from numpy.typing import NDArray
@@ -172,7 +172,7 @@ class Objective(nn.Module):
         return frames * is_alive[:, None, None, None]
 
 
-ObjectiveFactory: TypeAlias = Callable[[], Objective]
+type ObjectiveFactory = Callable[[], Objective]
 
 
 def build_objective(factory: ObjectiveFactory) -> Objective:
