@@ -34,7 +34,7 @@ def _added(folders: Iterable[str]) -> dict[str, SavedEncoder]:
     return dict(sorted(added.items()))
 
 
-def _situation(scenario: ScenarioLike) -> str:
+def situation_name(scenario: ScenarioLike) -> str:
     """Return a built-in scenario's name, or for any other a name that tells its content."""
     described = json.dumps(describe_scenario(as_mix(scenario))).encode()
     return scenario if isinstance(scenario, str) else f"scenario-{checksum(described)[:6]}"
@@ -91,7 +91,7 @@ def compare_agents(
     labels = list(dict.fromkeys(filter(None, meant.values())))
     added = _added(name for name, label in meant.items() if label is None)
     numbers = range(seed, seed + whole_number("seeds", seeds, 1, 100))
-    situations = {_situation(scenario): scenario for scenario in scenarios}
+    situations = {situation_name(scenario): scenario for scenario in scenarios}
     jobs = [
         Job(
             (label if situation == _USUAL else f"{label}@{situation}") + f"-seed{number}",
