@@ -1,17 +1,17 @@
 """Training on a GPU, beside the same machine's CPU. It needs CUDA, and takes three minutes."""
 
 import contextlib
-import functools
 import itertools
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 from unittest import mock
 
 import torch
+from training import our_ppo
 
-from moba_lanepush.agents import train_recipe
 from moba_lanepush.models import train_encoder, training, transfer_encoder
 from moba_lanepush.tables import markdown_table
 
@@ -48,28 +48,22 @@ def _updates_a_second(train: Callable[..., Any], *arguments: Any, **settings: An
 
 
 def _steps_a_second(recipe: str, steps: int, **settings: Any) -> float:
-    for count in (1, steps):  # the first run warms up
-        with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
-            train_recipe(folder, recipe, steps=count, progress=False, **settings)
-    return steps / (time.perf_counter() - start)
+    our_ppo(recipe, 1, **settings)  # to warm up
+    return our_ppo(recipe, steps, **settings)
 
 
 def main() -> None:
-    encoder = functools.partial(functools.partial, _updates_a_second, train_encoder)
-    agent = functools.partial(functools.partial, _steps_a_second)
+    encoder = partial(_updates_a_second, train_encoder)
     jobs = {
-        "`train-encoder`, updates": encoder(),
-        "the same, `--attention deformable`": encoder("deformable"),
-        "the same, `--objective faithful`": encoder("plain", "faithful"),
-        "the same, `--objective mse --attention deformable`": encoder("deformable", "mse"),
-        "`transfer` of pixels, updates": functools.partial(
-            _updates_a_second, transfer_encoder, "pixels"
-        ),
-        "`train`, steps": agent("ppo-v1", 204_800),
-        "the same, `--recipe long`": agent("long", 819_200),
-        "the same, `--encoder raw --network cell-cnn-3x3`": agent(
-            "ppo-v1", 102_400, encoder="raw", network="cell-cnn-3x3"
+        "`train-encoder`, updates": encoder,
+        "the same, `--attention deformable`": partial(encoder, "deformable"),
+        "the same, `--objective faithful`": partial(encoder, "plain", "faithful"),
+        "the same, `--objective mse --attention deformable`": partial(encoder, "deformable", "mse"),
+        "`transfer` of pixels, updates": partial(_updates_a_second, transfer_encoder, "pixels"),
+        "`train`, steps": partial(_steps_a_second, "ppo-v1", 204_800),
+        "the same, `--recipe long`": partial(_steps_a_second, "long", 819_200),
+        "the same, `--encoder raw --network cell-cnn-3x3`": partial(
+            _steps_a_second, "ppo-v1", 102_400, encoder="raw", network="cell-cnn-3x3"
         ),
     }
     rows = [

@@ -24,11 +24,11 @@ from moba_lanepush.models import training
 _RECIPES = {"ppo-v1": (204_800, 61_440, 3), "long": (1_638_400, 49_152, 10)}
 
 
-def _our_ppo(recipe: str, steps: int) -> float:
+def our_ppo(recipe: str, steps: int, **settings: Any) -> float:
     """Time a whole run, with its logs, plot and files."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        train_recipe(folder, recipe, steps=steps, progress=False)
+        train_recipe(folder, recipe, steps=steps, progress=False, **settings)
         return steps / (time.perf_counter() - start)
 
 
@@ -52,7 +52,7 @@ def agents() -> Section:
     for recipe, (steps, peers_steps, target) in _RECIPES.items():
         name = f"`lanepush train --recipe {recipe}`" if recipe == "long" else "`lanepush train`"
         field = {
-            "ours": functools.partial(_our_ppo, recipe, steps),
+            "ours": functools.partial(our_ppo, recipe, steps),
             "theirs": functools.partial(_minigrid_ppo, recipe, peers_steps),
         }
         race = Race(field, 3)
