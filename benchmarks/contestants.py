@@ -1,9 +1,13 @@
-"""Our environments and the peers, ready to be timed. Resets are included."""
+"""Our environments and the peers, ready to be timed. Resets are included.
+
+Each round plays new games: the default encoder would know the cells of earlier ones.
+"""
 
 import dataclasses
 import functools
 import itertools
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -14,7 +18,7 @@ from moba_lanepush import Scenario, multi_agent_vec, parallel_env
 from moba_lanepush.engine.vocabulary import TICK_LIMIT
 
 RAW, EMBEDDED, MINIGRID = "LanePush-v0", "LanePushEmbedding-v1", "minigrid:MiniGrid-DoorKey-8x8-v0"
-_SETTLED_GAMES = 1024
+_SETTLED_GAMES, _SINGLE_STEPS = 1024, 5_000
 
 
 def _five_a_side() -> Scenario:
@@ -36,29 +40,33 @@ def _random_actions(choices: int, *shape: int) -> Any:
     return np.random.default_rng(0).integers(choices, size=(997, *shape))
 
 
-def single(env: gym.Env[Any, Any], play: str = "random") -> Contestant:
-    """Step one env at random, or through games that `expert` played."""
-
-    def step(action: int) -> None:
+def _play(env: gym.Env[Any, Any], actions: Iterable[int]) -> None:
+    for action in actions:
         _, _, terminated, truncated, _ = env.step(action)
         if terminated or truncated:
             env.reset()
 
+
+def single(env: gym.Env[Any, Any], play: str = "random") -> Contestant:
+    """Step one env at random, or through games that `expert` played."""
     env.reset(seed=0)
-    actions = _random_actions(env.action_space.n).tolist()
-    if play == "expert":
-        for index in range(len(actions)):
-            actions[index] = env.unwrapped.bot_action()
-            step(actions[index])
+    if play == "random":
+        actions = _random_actions(env.action_space.n).tolist()
+        return repeating(lambda: _play(env, actions) or len(actions))
+    game, seeds = env.unwrapped, itertools.count()
 
-    def work() -> int:
-        if play == "expert":
-            env.reset(seed=0)
-        for action in actions:
-            step(action)
-        return len(actions)
+    def contestant() -> float:
+        game.reset(seed=(seed := next(seeds)))
+        record = []
+        for _ in range(_SINGLE_STEPS):
+            record.append(game.bot_action())
+            _play(game, record[-1:])
+        env.reset(seed=seed)
+        start = time.perf_counter()
+        _play(env, record)
+        return len(record) / (time.perf_counter() - start)
 
-    return repeating(work)
+    return contestant
 
 
 def at_random(envs: Any, count: int, choices: int = 8) -> Contestant:
@@ -104,15 +112,16 @@ def batched(
 ) -> Contestant:
     """Replay recorded actions on `make_vec`, so that choosing them is not timed."""
     envs = gym.make_vec(name, count, scenario=SCENARIOS.get(scenario, scenario), **kwargs)
-    game, rng, record = envs.unwrapped, np.random.default_rng(1), []
-    states = list(itertools.islice(itertools.cycle(_settled(scenario, play)), count))
-    game.set_state(states, seed=0)
-    for _ in range(min(max(steps // count, 6), 3_000)):
-        record.append(_actions(game, play, rng))
-        game.step(record[-1])
+    game, rng = envs.unwrapped, np.random.default_rng(1)
+    game.set_state(list(itertools.islice(itertools.cycle(_settled(scenario, play)), count)), seed=0)
 
     def contestant() -> float:
-        game.set_state(states, seed=0)
+        states, record = game.get_state(), []
+        for _ in range(min(max(steps // count, 6), 3_000)):
+            record.append(_actions(game, play, rng))
+            if play == "expert":
+                game.step(record[-1])
+        game.set_state(states)
         envs.step(record[0])
         start = time.perf_counter()
         for actions in record[1:]:

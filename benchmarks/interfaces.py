@@ -161,8 +161,10 @@ def one_game() -> Section:
 
 def embedded() -> Section:
     cases = list(itertools.product(ENCODERS, PLAYS))
+    # The default's rounds are long enough for its codebook to fill up and start anew.
+    steps = dict.fromkeys(ENCODERS, 10_000) | {DEFAULT_ENCODER: 100_000}
     field = {
-        (name, play): batched(1024, play, name=EMBEDDED, steps=10_000, encoder=name)
+        (name, play): batched(1024, play, name=EMBEDDED, steps=steps[name], encoder=name)
         for name, play in cases
     }
     race = Race({"envpool": envpool()} | field)
@@ -176,9 +178,15 @@ def embedded() -> Section:
     )
 
 
+@functools.cache
+def _frames() -> Floats:
+    """They hold several times as many different cells as the default encoder remembers."""
+    return generate_frames(4 * max(BATCHES))
+
+
 def _encoding(encode: Callable[[Floats], Floats], count: int) -> Contestant:
-    frames = generate_frames(count)
-    return repeating(lambda: len(encode(frames)))
+    batches = itertools.cycle(_frames().reshape(-1, count, *_frames().shape[1:]))
+    return repeating(lambda: len(encode(next(batches))))
 
 
 @torch.inference_mode()

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from moba_lanepush.engine.frames import as_frames, checked_frames, require_finite
 from moba_lanepush.engine.vocabulary import FRAME_SHAPE, Floats
-from moba_lanepush.graph import CHUNK, Graph
+from moba_lanepush.graph import CHUNK, Graph, encoder_graph
 from moba_lanepush.storage import (
     BUILT_IN,
     PathLike,
@@ -34,8 +34,7 @@ RAW, PIXELS = "raw", "pixels"
 EMBEDDING_BOUND = 8.0
 # The loss that leaves a transferred embedding far from its teacher's, in a space of its own.
 DECODER_LOSS = "decoder"
-SETTINGS, WEIGHTS = "encoder.json", "weights.safetensors"
-ENCODER_GRAPH, DECODER_GRAPH = "encoder.onnx", "decoder.onnx"
+SETTINGS, WEIGHTS, DECODER_GRAPH = "encoder.json", "weights.safetensors", "decoder.onnx"
 
 
 class Encoder:
@@ -117,11 +116,8 @@ class SavedEncoder(Encoder):
         self.files = Record(
             settings.path, {name: read_checked(folder, name, digest) for name, digest in listed}
         )
-        self._encoder = self._graph(ENCODER_GRAPH)
-        self._decoder = self._graph(DECODER_GRAPH) if DECODER_GRAPH in self.files else None
-
-    def _graph(self, name: str) -> Graph:
-        return Graph(self.files[name], str(self.folder / name))
+        self._encoder, decoder = encoder_graph(self.files, folder), self.files.get(DECODER_GRAPH)
+        self._decoder = None if decoder is None else Graph(decoder, str(folder / DECODER_GRAPH))
 
     def __repr__(self) -> str:
         return f"load_encoder({self.source!r})"

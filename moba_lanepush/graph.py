@@ -4,47 +4,85 @@ import functools
 import os
 import threading
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
+from moba_lanepush.codebook import Codebook
 from moba_lanepush.engine.vocabulary import Floats
-from moba_lanepush.sparse import GROUND_INPUTS, INPUTS, CellList, Counts
+from moba_lanepush.sparse import CELL_WIDTH, INPUTS, CellList, Counts
 
 # Frames a run: few enough that a layer's activations stay in the cache.
 CHUNK, _SPARSE_CHUNK = 64, 256
+_FEW_CELLS = 4  # more than one, which would be rounded otherwise than in any larger batch
 _FATAL = 4
+ENCODER_GRAPH = "encoder.onnx"
+# A plain sparse encoder has these too, and its own graph then reads sums.
+CELL_GRAPH, PLACES = "cells.onnx", "places.safetensors"
+
+
+def _bound(session: Any, rows: int, **inputs: NDArray[Any]) -> tuple[Any, Floats]:
+    """Bind small arrays and their result once: handing them over is a third of a run's time."""
+    binding, (output,) = session.io_binding(), session.get_outputs()
+    result = np.empty((rows, output.shape[1]), np.float32)
+    for name, array in inputs.items():
+        binding.bind_input(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+    binding.bind_output(output.name, "cpu", 0, np.float32, result.shape, result.ctypes.data)
+    return binding, result
 
 
 class _CellRunner(threading.local):
     """Runs a graph that reads cells. Each thread gets arrays of its own."""
 
-    def __init__(self, session: Any, ground_apart: bool) -> None:
-        self._session, self._cells = session, CellList(_SPARSE_CHUNK, ground_apart)
+    def __init__(self, session: Any) -> None:
+        self._session, self._cells = session, CellList(_SPARSE_CHUNK)
         self._bindings: dict[Counts, tuple[Any, Floats]] = {}
 
-    def _bind(self, counts: Counts) -> tuple[Any, Floats]:
-        binding, inputs = self._session.io_binding(), self._cells.inputs(counts)
-        (output,) = self._session.get_outputs()
-        result = np.empty((1, output.shape[1]), np.float32)
-        for name, array in inputs.items():
-            binding.bind_input(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
-        binding.bind_output(output.name, "cpu", 0, np.float32, result.shape, result.ctypes.data)
-        self._bindings[counts] = binding, result[0]
-        return self._bindings[counts]
-
     def run_alone(self, frame: Floats) -> Floats:
-        """Handing arrays over is a third of a lone frame's time, and it has few possible counts."""
-        counts = self._cells.fill(frame)
-        binding, result = self._bindings.get(counts) or self._bind(counts)
+        if (counts := self._cells.fill(frame)) not in self._bindings:
+            self._bindings[counts] = _bound(self._session, 1, **self._cells.inputs(counts))
+        binding, result = self._bindings[counts]
         self._session.run_with_iobinding(binding)
-        return result.copy()
+        return result[0].copy()
 
     def run(self, frames: Floats) -> Floats:
-        if len(frames) == 1:
-            return self.run_alone(frames[0])[None]
         results: Floats = self._session.run(None, self._cells.inputs(self._cells.fill(frames)))[0]
+        return results
+
+
+class _Coder:
+    """Runs a graph that codes cells. A lone frame seldom brings more than a few new ones."""
+
+    def __init__(self, session: Any) -> None:
+        self._session, self._few = session, np.zeros((_FEW_CELLS, CELL_WIDTH), np.float32)
+        self._binding, self._codes = _bound(session, _FEW_CELLS, input=self._few)
+
+    def __call__(self, cells: Floats) -> Any:
+        if len(cells) > _FEW_CELLS:
+            return self._session.run(None, {"input": cells})[0]
+        self._few[: len(cells)] = cells
+        self._session.run_with_iobinding(self._binding)
+        return self._codes[: len(cells)]
+
+
+class _SumRunner(threading.local):
+    """Runs a graph that reads the sum of each frame's cells. Each thread gets its own codebook."""
+
+    def __init__(self, session: Any, cell_session: Any, vectors: Floats) -> None:
+        self._session, self._book = session, Codebook(_SPARSE_CHUNK, _Coder(cell_session), vectors)
+        self._binding, (self._result,) = _bound(session, 1, input=self._book.sums[:1])
+
+    def run_alone(self, frame: Floats) -> Floats:
+        self._book.add_up(frame)
+        self._session.run_with_iobinding(self._binding)
+        return self._result.copy()
+
+    def run(self, frames: Floats) -> Floats:
+        self._book.add_up(frames)
+        results: Floats = self._session.run(None, {"input": self._book.sums[: len(frames)]})[0]
         return results
 
 
@@ -54,7 +92,7 @@ class Graph:
     def __init__(self, content: bytes, name: str = "the graph") -> None:
         self.content, self.name = content, name
 
-    def __reduce__(self) -> tuple[type["Graph"], tuple[bytes, str]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.content, self.name)
 
     @functools.cached_property
@@ -82,16 +120,17 @@ class Graph:
     @functools.cached_property
     def reads_cells(self) -> bool:
         """Whether it reads a list of frames' occupied cells. Making that checks their values."""
-        return self._input_names in (INPUTS, INPUTS + GROUND_INPUTS)
+        return self._input_names == INPUTS
 
     @functools.cached_property
-    def cell_runner(self) -> _CellRunner:
+    def cell_runner(self) -> _CellRunner | _SumRunner:
         """What runs it, if it `reads_cells`."""
-        return _CellRunner(self._session, ground_apart=self._input_names != INPUTS)
+        return _CellRunner(self._session)
 
     def _run(self, output: str, batch: NDArray[Any], weights: Mapping[str, Floats]) -> Floats:
         if self.reads_cells:
-            return self.cell_runner.run(batch)
+            runner = self.cell_runner
+            return runner.run(batch) if len(batch) > 1 else runner.run_alone(batch)[None]
         results: Floats = self._session.run([output], {"input": batch, **weights})[0]
         return results
 
@@ -113,3 +152,33 @@ class Graph:
             chunk = slice(min(start, len(batch) - 2), start + size)
             results[chunk] = self._run(output, batch[chunk], inputs)
         return results
+
+
+class _SumGraph(Graph):
+    """A plain sparse encoder: one graph codes the cells, and this one embeds their sum."""
+
+    reads_cells = True
+
+    def __init__(self, content: bytes, cells: bytes, places: bytes, folder: Path) -> None:
+        super().__init__(content, str(folder / ENCODER_GRAPH))
+        self._cells, self._places = Graph(cells, str(folder / CELL_GRAPH)), places
+        self._folder = folder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _shared_graph, (self.content, self._cells.content, self._places, self._folder)
+
+    @functools.cached_property
+    def cell_runner(self) -> _SumRunner:
+        vectors = safetensors.numpy.load(self._places)["vectors"]
+        return _SumRunner(self._session, self._cells._session, vectors)
+
+
+# Every env loads its encoder, and one codebook serves them all.
+_shared_graph = functools.lru_cache(4)(_SumGraph)
+
+
+def encoder_graph(files: Mapping[str, bytes], folder: Path) -> Graph:
+    """Return what embeds observations, of an encoder's files."""
+    if CELL_GRAPH in files:
+        return _shared_graph(files[ENCODER_GRAPH], files[CELL_GRAPH], files[PLACES], folder)
+    return Graph(files[ENCODER_GRAPH], str(folder / ENCODER_GRAPH))

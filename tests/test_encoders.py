@@ -13,7 +13,7 @@ from torch import nn
 from moba_lanepush import Kind, load_encoder
 from moba_lanepush.data.facts import FACT_NAMES, frame_facts
 from moba_lanepush.data.measures import held_out_frames, measure_encoder
-from moba_lanepush.encoder import SHIPPED, shipped_frame_encoders
+from moba_lanepush.encoder import SHIPPED, WEIGHTS, shipped_frame_encoders
 from moba_lanepush.models import (
     Architecture,
     ConvA2E,
@@ -24,7 +24,6 @@ from moba_lanepush.models import (
 )
 from moba_lanepush.models.accordion import CellFeatures
 from moba_lanepush.models.objectives import Control
-from moba_lanepush.sparse import CellList
 from moba_lanepush.wrappers import FrameEmbedding
 
 
@@ -99,17 +98,6 @@ def test_lone_frames_on_several_threads_keep_their_own_embeddings(name, frames):
     with ThreadPoolExecutor(4) as threads:
         alone = list(threads.map(encoder.encode, seen))
     np.testing.assert_allclose(alone, encoder(seen), atol=1e-4)
-
-
-def test_every_kind_of_ground_in_every_place_is_embedded_as_the_model_does():
-    seen = np.zeros((Kind.KEY, 63, 63, 5), np.float32)
-    seen[..., 0] = np.arange(1, Kind.KEY + 1)[:, None, None] / 14 * np.eye(63)
-    seen = seen.reshape(-1, 7, 9, 5)
-    assert CellList(len(seen), ground_apart=True).fill(seen) == (len(seen), 0, len(seen))
-    expected = load_model().embed(torch.from_numpy(seen)).detach()
-    np.testing.assert_allclose(load_encoder()(seen), expected, atol=1e-4)
-    with pytest.raises(ValueError, match="holds 2 frames"):
-        CellList(2, ground_apart=True).fill(seen)
 
 
 @pytest.mark.parametrize("name", ["plain-v1", "eca-v1"])
@@ -272,7 +260,9 @@ def test_a_researchers_block_learns_and_runs_without_its_class(tmp_path, monkeyp
 
 
 def test_only_unchanged_weights_keep_their_embedding_space(tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "graph_bytes", lambda *_: load_encoder().files["encoder.onnx"])
+    graphs = {name: each for name, each in load_encoder().files.items() if name != WEIGHTS}
+    monkeypatch.setattr(export, "_sparse_files", lambda *_: graphs)
+    monkeypatch.setattr(export, "graph_bytes", lambda *_: b"")
     model, space = load_model(), load_encoder().embedding_space
     assert save_encoder(model, tmp_path / "copy").embedding_space == space
     model.encoder.superposition.bias.data += 1e-4

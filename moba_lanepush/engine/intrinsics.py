@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _BYTES, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 
 
@@ -46,7 +46,7 @@ def prefetch(typing: Any, data: Any, size: Any) -> Any:
         if isinstance(data, types.Array):
             start = context.make_array(data)(context, builder, start).data
         first = builder.bitcast(start, _BYTES)
-        for offset in range(0, size.literal_value, _CACHE_LINE):
+        for offset in range(0, size.literal_value, CACHE_LINE):
             # For reading, into every level, as data.
             builder.call(load, [builder.gep(first, [_INT(offset)]), _INT(0), _INT(3), _INT(1)])
         return context.get_dummy_value()

@@ -19,7 +19,6 @@ from moba_lanepush.data.generate import generate_frames
 from moba_lanepush.encoder import (
     DECODER_GRAPH,
     EMBEDDING_BOUND,
-    ENCODER_GRAPH,
     WEIGHTS,
     Encoder,
     SavedEncoder,
@@ -28,12 +27,12 @@ from moba_lanepush.encoder import (
     write_encoder_files,
 )
 from moba_lanepush.engine.vocabulary import FRAME_SHAPE
-from moba_lanepush.graph import Graph
+from moba_lanepush.graph import CELL_GRAPH, ENCODER_GRAPH, PLACES, encoder_graph
 from moba_lanepush.models.attention import AttentionFactory
 from moba_lanepush.models.conv_a2e import Architecture, ConvA2E
 from moba_lanepush.models.objectives import OBJECTIVES, Objective, ObjectiveFactory, build_objective
 from moba_lanepush.models.sparse_accordion import SparseEncoder, list_cells
-from moba_lanepush.sparse import GROUND_INPUTS, INPUTS
+from moba_lanepush.sparse import INPUTS
 from moba_lanepush.storage import PathLike, checksum, creating
 
 _OPSET = 19  # the first with DeformConv
@@ -49,18 +48,15 @@ class _FromFrames(nn.Module):
         return embeddings.flatten(1)
 
 
-class _FromCells(nn.Module):
-    def __init__(self, encoder: SparseEncoder) -> None:
-        super().__init__()
-        self.encoder = encoder
+class _Method(nn.Module):
+    """A module's method as a module, which the exporter needs."""
 
-    def forward(self, inputs: list[Tensor]) -> Tensor:
-        cells, places, owners, sums, *apart = inputs
-        if apart:
-            grounds, ground_owners = apart
-            parts = nn.functional.embedding(grounds, self.encoder.ground_table())
-            sums = sums.index_add(0, ground_owners, parts)
-        return self.encoder.embed_cells(cells, places, owners, sums)
+    def __init__(self, module: nn.Module, name: str) -> None:
+        super().__init__()
+        self.module, self.name = module, name
+
+    def forward(self, inputs: list[Tensor]) -> Any:
+        return getattr(self.module, self.name)(*inputs)
 
 
 class _ToFrames(nn.Module):
@@ -121,33 +117,42 @@ def graph_bytes(
     return bytes(program.model_proto.SerializeToString())
 
 
-def _sparse_graph(encoder: SparseEncoder, examples: Tensor) -> bytes:
-    inputs = list(list_cells(examples.movedim(-1, 1)))
-    axes = [{0: "cells"}] * 3 + [{0: "batch"}]
-    if encoder.is_plain():
-        inputs += [torch.arange(2) for _ in GROUND_INPUTS]
-        axes += [{0: "ground"}] * len(GROUND_INPUTS)
-    names = (INPUTS + GROUND_INPUTS)[1 : len(inputs)]
-    return graph_bytes(_FromCells(encoder), (inputs,), ["embeddings"], (axes,), names)
+def _sparse_files(encoder: SparseEncoder, examples: Tensor) -> dict[str, bytes]:
+    def graph(method: str, inputs: list[Tensor], axes: list[str], output: str) -> bytes:
+        named = ([{0: axis} for axis in axes],)
+        more = INPUTS[1 : len(inputs)]
+        return graph_bytes(_Method(encoder, method), (inputs,), [output], named, more)
+
+    cells, *_, sums = listed = list(list_cells(examples.movedim(-1, 1)))
+    if not encoder.is_plain():
+        return {
+            ENCODER_GRAPH: graph("embed_cells", listed, [*["cells"] * 3, "batch"], "embeddings")
+        }
+    return {
+        ENCODER_GRAPH: graph("embed_sums", [sums], ["batch"], "embeddings"),
+        CELL_GRAPH: graph("code", [cells], ["cells"], "codes"),
+        PLACES: weight_bytes({"vectors": encoder.places.weight}),
+    }
 
 
 def export_encoder(
     model: nn.Module, encoder: nn.Module, examples: Tensor
 ) -> tuple[dict[str, bytes], Tensor]:
-    """Return a model's weights and its encoder's graph as files, and the examples' embeddings."""
+    """Return a model's weights and its encoder's graphs as files, and the examples' embeddings."""
     with torch.no_grad():
         embeddings = encoder(examples)
     if isinstance(sparse := getattr(encoder, "encoder", None), SparseEncoder):
-        graph = _sparse_graph(sparse, examples[:3])
+        files = _sparse_files(sparse, examples[:3])
     else:
-        graph = graph_bytes(encoder, (examples[:3],), ["embeddings"])
-    exported = Graph(graph).run("embeddings", examples.numpy(), embeddings.shape[1:])
+        files = {ENCODER_GRAPH: graph_bytes(encoder, (examples[:3],), ["embeddings"])}
+    graph = encoder_graph(files, Path())
+    exported = graph.run("embeddings", examples.numpy(), embeddings.shape[1:])
     if not np.allclose(exported, embeddings.numpy(), rtol=1e-3, atol=1e-3):
         raise ValueError(
             "the exported graph and the module disagree; in evaluation mode a frame's embedding "
             "must be finite, and depend on neither its batch nor chance"
         )
-    return {WEIGHTS: weight_bytes(model.state_dict()), ENCODER_GRAPH: graph}, embeddings
+    return {WEIGHTS: weight_bytes(model.state_dict()), **files}, embeddings
 
 
 def computation_digest(module: nn.Module, example: Tensor) -> str:

@@ -22,7 +22,7 @@ from moba_lanepush.models.accordion import (
     require_torch_frames,
 )
 from moba_lanepush.models.attention import VARIANTS, AttentionFactory
-from moba_lanepush.sparse import CELLS, CENTRE, GROUND_KINDS, SUM_WIDTH
+from moba_lanepush.sparse import CELLS, CENTRE, SUM_WIDTH
 
 _BLOCKS = ((32, 1), (16, 1), (32, 1), (24, 1))
 _HIDDEN_WIDTH = 128
@@ -128,23 +128,17 @@ class SparseEncoder(nn.Module):
         require_torch_frames(frames)
         return self.embed_cells(*list_cells(frames))
 
-    def embed_cells(self, cells: Tensor, places: Tensor, owners: Tensor, sums: Tensor) -> Tensor:
-        """Return the embeddings of what `list_cells` gives; `sums` may hold other cells already."""
-        placed = self._codes(cells, places, owners, sums) * self.places(places)
-        return self._head(sums.index_add(0, owners, placed))
+    def embed_cells(self, cells: Tensor, places: Tensor, owners: Tensor, zeros: Tensor) -> Tensor:
+        """Return the embeddings of what `list_cells` gives."""
+        placed = self.code(cells, places, owners, zeros) * self.places(places)
+        return self.embed_sums(zeros.index_add(0, owners, placed))
 
     def is_plain(self) -> bool:
         """Is each cell's code independent of the other cells?"""
         return all(map(_is_plain, self.blocks))
 
-    def ground_table(self) -> Tensor:
-        """Return a plain encoder's part of the sum for each row of `sparse.GROUND_INPUTS`."""
-        kinds = torch.arange(GROUND_KINDS)[:, None]
-        cells = functional.pad((kinds + 1) / CHANNEL_SCALES[Channel.OBJECT], (0, len(Channel)))
-        return (self._codes(cells)[:, None] * self.places.weight).flatten(0, 1)
-
-    def _codes(self, cells: Tensor, *layout: Tensor) -> Tensor:
-        """Only attention needs the `layout`, which is the rest of what `list_cells` gives."""
+    def code(self, cells: Tensor, *layout: Tensor) -> Tensor:
+        """Return cells' codes. Only attention needs the `layout`: the rest of `list_cells`."""
 
         def reduce(block: Any, codes: Tensor, following: Tensor) -> Tensor:
             """Apply a reducing block and the linear layer after it; if it is plain, as one."""
@@ -163,9 +157,10 @@ class SparseEncoder(nn.Module):
     def embed(self, features: Tensor) -> Tensor:
         """Return the embeddings of whole maps of `CellFeatures`, in which void is all zeros."""
         codes = self.blocks(features).movedim(1, -1).flatten(1, 2)
-        return self._head((self.lift(codes) * self.places.weight).sum(1))
+        return self.embed_sums((self.lift(codes) * self.places.weight).sum(1))
 
-    def _head(self, sums: Tensor) -> Tensor:
+    def embed_sums(self, sums: Tensor) -> Tensor:
+        """Return the embeddings of frames whose placed codes have been added up."""
         # With the scales in the weights, the graph needs a product for each layer and no more.
         scales, hidden, last = self.scales, self.summary[:-1](sums), self.summary[-1]
         assert isinstance(last, nn.Linear)

@@ -1,0 +1,97 @@
+import pickle
+
+import numpy as np
+import pytest
+import torch
+
+from moba_lanepush import generate_frames, load_encoder
+from moba_lanepush.codebook import ROWS, Codebook
+from moba_lanepush.models import load_model
+from moba_lanepush.sparse import SUM_WIDTH, CellList
+
+
+class Coder:
+    """A cell's code is its health, over and over."""
+
+    def __init__(self):
+        self.asked, self.fails = 0, False
+
+    def __call__(self, cells):
+        if self.fails:
+            raise KeyboardInterrupt
+        self.asked += len(cells)
+        return cells[:, 1:2].repeat(SUM_WIDTH, 1)
+
+
+def codebook():
+    coder, vectors = Coder(), np.arange(63.0)[:, None].repeat(SUM_WIDTH, 1)
+    return Codebook(100, coder, vectors), coder
+
+
+def check(book, frames):
+    book.add_up(frames)
+    expected = frames[..., 1].reshape(-1, 63) @ np.arange(63.0)
+    np.testing.assert_allclose(book.sums[: len(frames)].T, [expected] * SUM_WIDTH, rtol=1e-5)
+
+
+def full_frames(count, seed=0):
+    frames = np.random.default_rng(seed).random((count, 7, 9, 5), np.float32)
+    frames[..., 0] = 0.5
+    return frames
+
+
+def test_a_cell_is_coded_once(frames):
+    book, coder = codebook()
+    check(book, frames[:100])
+    assert 0 < (asked := coder.asked) < np.count_nonzero(frames[:100, ..., 0])
+    check(book, frames[:100, ::-1, ::-1])
+    assert coder.asked == asked
+
+
+def test_a_full_codebook_starts_anew():
+    book, coder = codebook()
+    for seed in [*range(12), 0]:
+        check(book, full_frames(100, seed))
+    assert coder.asked == 13 * 6300 > 2 * ROWS
+
+
+def test_an_interruption_leaves_no_cell_without_its_code(frames):
+    book, coder = codebook()
+    check(book, frames[:50])
+    coder.fails = True
+    with pytest.raises(KeyboardInterrupt):
+        book.add_up(frames[50:100])
+    coder.fails = False
+    check(book, frames[:100])
+
+
+def test_a_list_refuses_more_frames_than_it_holds(frames):
+    with pytest.raises(ValueError, match="holds 2 frames"):
+        CellList(2).fill(frames)
+
+
+def test_cells_that_differ_in_any_channel_get_their_own_codes():
+    seen = np.zeros((7, 7, 9, 5), np.float32)
+    seen[:, 3, 4] = seen[:, 2, 2] = [0.5, 0.1, 0.1, 0, 0.5]
+    seen[:5, 2, 2] += np.eye(5) / 2
+    seen[5, 3, 4, 4] = 1  # the observer's team
+    expected = load_model().embed(torch.from_numpy(seen)).detach()
+    np.testing.assert_allclose(load_encoder()(seen), expected, atol=1e-4)
+
+
+def test_an_embedding_does_not_depend_on_what_was_embedded_before():
+    encoder, seen = load_encoder(), generate_frames(200, seed=5)
+
+    def forget():
+        encoder(full_frames(2 * ROWS // 63))
+
+    forget()
+    together, alone = encoder(seen), [encoder(frame) for frame in seen]
+    forget()
+    np.testing.assert_array_equal([encoder(frame) for frame in seen], alone)
+    np.testing.assert_array_equal(encoder(seen), together)
+
+
+def test_every_copy_of_an_encoder_shares_one_codebook():
+    encoders = load_encoder(), load_encoder(), pickle.loads(pickle.dumps(load_encoder()))
+    assert len({id(each._encoder.cell_runner) for each in encoders}) == 1
