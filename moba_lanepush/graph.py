@@ -173,8 +173,10 @@ class _SumGraph(Graph):
         return _SumRunner(self._session, self._cells._session, vectors)
 
 
-# Every env loads its encoder, and one codebook serves them all.
-_shared_graph = functools.lru_cache(4)(_SumGraph)
+@functools.lru_cache(4)
+def _shared_graph(content: bytes, cells: bytes, places: bytes, folder: Path) -> Graph:
+    """Every env loads its encoder, and one codebook serves them all."""
+    return _SumGraph(content, cells, places, folder)
 
 
 def encoder_graph(files: Mapping[str, bytes], folder: Path) -> Graph:
