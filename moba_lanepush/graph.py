@@ -31,7 +31,7 @@ def _bound(session: Any, rows: int, **inputs: NDArray[Any]) -> tuple[Any, Floats
     for name, array in inputs.items():
         binding.bind_input(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
     binding.bind_output(output.name, "cpu", 0, np.float32, result.shape, result.ctypes.data)
-    return binding, result
+    return binding, result[0] if rows == 1 else result
 
 
 class _CellRunner(threading.local):
@@ -46,7 +46,7 @@ class _CellRunner(threading.local):
             self._bindings[counts] = _bound(self._session, 1, **self._cells.inputs(counts))
         binding, result = self._bindings[counts]
         self._session.run_with_iobinding(binding)
-        return result[0].copy()
+        return result.copy()
 
     def run(self, frames: Floats) -> Floats:
         results: Floats = self._session.run(None, self._cells.inputs(self._cells.fill(frames)))[0]
@@ -73,7 +73,7 @@ class _SumRunner(threading.local):
 
     def __init__(self, session: Any, cell_session: Any, vectors: Floats) -> None:
         self._session, self._book = session, Codebook(_SPARSE_CHUNK, _Coder(cell_session), vectors)
-        self._binding, (self._result,) = _bound(session, 1, input=self._book.sums[:1])
+        self._binding, self._result = _bound(session, 1, input=self._book.sums[:1])
 
     def run_alone(self, frame: Floats) -> Floats:
         self._book.add_up(frame)

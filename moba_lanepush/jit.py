@@ -52,7 +52,7 @@ _INNER_OPTIONS: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "forceinline": False,
 }
-INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
+_INLINED_OPTIONS: dict[str, Any] = {**_INNER_OPTIONS, "forceinline": True}
 _homes: dict[int, str] = {}  # each kernel's module, by the kernel's id
 
 
@@ -113,8 +113,8 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a small kernel into each caller. Doing so to all would take longer to compile."""
-    return _inner(function, INLINED_OPTIONS)
+    """Compile a small or hot kernel into each caller. Doing so to all takes longer to compile."""
+    return _inner(function, _INLINED_OPTIONS)
 
 
 def cached(compiled: Any) -> Any:

@@ -1,19 +1,19 @@
 """The cell that each action would touch. An action that touches none is a wait."""
 
+import numpy as np
+
+from moba_lanepush.engine.bitset import Cells, is_empty
 from moba_lanepush.engine.cells import (
     NOWHERE,
+    ROW_STRIDE,
     UNRANKED,
-    Cells,
-    cell_at,
     cell_of,
-    column_of,
     distance,
     intersects,
-    is_empty,
     only,
     pop,
     ranked,
-    row_of,
+    whole_map,
     within,
 )
 from moba_lanepush.engine.records import RulesRecord
@@ -29,8 +29,6 @@ from moba_lanepush.engine.state import (
     unit_at,
 )
 from moba_lanepush.engine.vocabulary import (
-    MAP_COLUMNS,
-    MAP_ROWS,
     MAX_HEALTH,
     MAX_LEVEL,
     NEUTRAL,
@@ -39,10 +37,18 @@ from moba_lanepush.engine.vocabulary import (
 )
 from moba_lanepush.jit import inlined
 
+_STEPS = np.array([0, -ROW_STRIDE, ROW_STRIDE, -1, 1])  # by action
+
 
 @inlined
 def is_move(action: int) -> bool:
     return Action.UP <= action <= Action.RIGHT
+
+
+@inlined
+def step_of(move: int) -> int:
+    """Return what a move adds to a cell's number. Beyond an edge lies no cell of the map."""
+    return int(_STEPS[np.uint8(move)])
 
 
 @inlined
@@ -143,12 +149,9 @@ def ally_to_heal(game: Game, rules: RulesRecord, unit: Unit) -> int:
 
 @inlined
 def _move_target(game: Game, unit: Unit, action: int) -> int:
-    row = row_of(unit.cell) + (action == Action.DOWN) - (action == Action.UP)
-    column = column_of(unit.cell) + (action == Action.RIGHT) - (action == Action.LEFT)
-    if not (0 <= row < MAP_ROWS and 0 <= column < MAP_COLUMNS):
-        return NOWHERE
-    cell = cell_at(row, column)
-    return NOWHERE if intersects(only(cell), occupied(game) | cells_of(game, Kind.WALL)) else cell
+    cell = unit.cell + step_of(action)
+    free = whole_map() - occupied(game) - cells_of(game, Kind.WALL)
+    return cell if intersects(only(cell), free) else NOWHERE
 
 
 @inlined

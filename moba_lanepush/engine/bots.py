@@ -5,11 +5,8 @@ sees units and items only in its own frame.
 """
 
 from moba_lanepush.engine.actions import reach
-from moba_lanepush.engine.cells import (
-    NO_CELLS,
-    intersects,
-    within,
-)
+from moba_lanepush.engine.bitset import NO_CELLS
+from moba_lanepush.engine.cells import intersects, within
 from moba_lanepush.engine.expert import expert
 from moba_lanepush.engine.records import RulesRecord
 from moba_lanepush.engine.reflex import reflex

@@ -4,29 +4,36 @@ A cell is the number `row * 16 + column`. The sixteenth column is never on the m
 keeps a sideways step from wrapping into the next row.
 """
 
-import operator
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import overload
 from numpy.typing import NDArray
 
+from moba_lanepush.engine.bitset import (
+    WORD_BITS,
+    WORDS,
+    Cells,
+    first,
+    in_every_word,
+    is_empty,
+    load,
+    shifting,
+    store,
+    without_first,
+)
 from moba_lanepush.engine.vocabulary import CENTRE_COLUMN, CENTRE_ROW, MAP_COLUMNS, MAP_ROWS, Flags
-from moba_lanepush.jit import INLINED_OPTIONS, inlined
+from moba_lanepush.jit import inlined
 
 # Shifts and masks stand for `//` and `%`, which compile to more for the sake of negative numbers.
-_ROW_SHIFT, _WORD_SHIFT = 4, 6
-ROW_STRIDE, _WORD_BITS = 1 << _ROW_SHIFT, 1 << _WORD_SHIFT
+_ROW_SHIFT = 4
+ROW_STRIDE = 1 << _ROW_SHIFT
 CELL_COUNT = MAP_ROWS * ROW_STRIDE
 NOWHERE = -1
 FLIP, UNRANKED, _CELL_BITS = ROW_STRIDE - 1, 1 << 40, 8
-WORDS = 4
-_ZERO, _ONE = np.uint64(0), np.uint64(1)
-_ROW_BITS, _THREE_ROWS_BITS = np.uint64(ROW_STRIDE), np.uint64(3 * ROW_STRIDE)
+_UP, _DOWN = (shifting(sign * ROW_STRIDE, across_words=True) for sign in (-1, 1))
+_LEFT, _RIGHT = (shifting(sign, across_words=False) for sign in (-1, 1))  # a word has four rows
 _IN_EVERY_ROW = np.uint64(0x0001_0001_0001_0001)
-_ROWS, _COLUMNS = np.divmod(np.arange(WORDS * _WORD_BITS), ROW_STRIDE)
+_ROWS, _COLUMNS = np.divmod(np.arange(WORDS * WORD_BITS), ROW_STRIDE)
 _ON_MAP = (_ROWS < MAP_ROWS) & (_COLUMNS < MAP_COLUMNS)
 
 
@@ -44,39 +51,6 @@ def _windows(rows: int, columns: int) -> NDArray[np.uint64]:
 _ROWS_BEFORE = _table(np.arange(MAP_ROWS + 1)[:, None] > _ROWS)
 _WITHIN = np.array([_windows(radius, radius) for radius in range(MAP_COLUMNS)])
 _VIEWS = _windows(CENTRE_ROW, CENTRE_COLUMN)
-
-
-class Cells(NamedTuple):
-    """A set of cells, four map rows to a word. `&`, `|` and `-` act as they do on sets."""
-
-    a: np.uint64
-    b: np.uint64
-    c: np.uint64
-    d: np.uint64
-
-    def __and__(self, other: "Cells") -> "Cells":
-        return Cells(self.a & other.a, self.b & other.b, self.c & other.c, self.d & other.d)
-
-    def __or__(self, other: "Cells") -> "Cells":
-        return Cells(self.a | other.a, self.b | other.b, self.c | other.c, self.d | other.d)
-
-    def __sub__(self, other: "Cells") -> "Cells":
-        return Cells(self.a & ~other.a, self.b & ~other.b, self.c & ~other.c, self.d & ~other.d)
-
-
-def _compile_operator(symbol: Callable[..., Any], method: Callable[..., Cells]) -> None:
-    def choose(self: Any, other: Any) -> Callable[..., Cells] | None:
-        is_cells = getattr(self, "instance_class", None) is Cells
-        return method if is_cells else None
-
-    overload(symbol, jit_options=INLINED_OPTIONS, strict=False)(choose)
-
-
-_compile_operator(operator.and_, Cells.__and__)
-_compile_operator(operator.or_, Cells.__or__)
-_compile_operator(operator.sub, Cells.__sub__)
-
-NO_CELLS = Cells(_ZERO, _ZERO, _ZERO, _ZERO)
 
 
 @inlined
@@ -101,15 +75,9 @@ def distance(cell: int, other: int) -> int:
 
 
 @inlined
-def load(words: Any) -> Cells:
-    """Read a set that a game stores."""
-    return Cells(words[0], words[1], words[2], words[3])
-
-
-@inlined
 def toggle(words: Any, cell: int) -> None:
     """Add a cell to a stored set that lacks it, or remove it from one that has it."""
-    words[cell >> _WORD_SHIFT] ^= _ONE << np.uint64(cell & (_WORD_BITS - 1))
+    store(words, load(words) ^ only(cell))
 
 
 @inlined
@@ -118,43 +86,21 @@ def only(cell: int) -> Cells:
 
 
 @inlined
-def is_empty(cells: Cells) -> bool:
-    return bool((cells.a | cells.b | cells.c | cells.d) == _ZERO)
-
-
-@inlined
 def intersects(cells: Cells, others: Cells) -> bool:
     return not is_empty(cells & others)
 
 
 @inlined
-def first(cells: Cells) -> int:
-    """Return the first cell, in reading order, of a set that is not empty."""
-    upper = (cells.a | cells.b) != _ZERO
-    left, right = (cells.a, cells.b) if upper else (cells.c, cells.d)
-    word = (0 if upper else 2) + (0 if left else 1)
-    return word * _WORD_BITS + int(np.int64(trailing_zeros(left if left else right)))
-
-
-@inlined
 def pop(cells: Cells) -> tuple[int, Cells]:
     """Split a set that is not empty into its first cell and the rest."""
-    a, b, c, d = cells
-    # Taking 1 from the whole number clears its lowest bit, with no wait for `first`.
-    borrowed = Cells(
-        a - _ONE,
-        b - np.uint64(a == _ZERO),
-        c - np.uint64((a | b) == _ZERO),
-        d - np.uint64((a | b | c) == _ZERO),
-    )
-    return first(cells), cells & borrowed
+    return first(cells), without_first(cells)
 
 
 @inlined
 def count(cells: Cells) -> int:
     total = 0
     while not is_empty(cells):
-        total, cells = total + 1, pop(cells)[1]
+        total, cells = total + 1, without_first(cells)
     return total
 
 
@@ -162,7 +108,7 @@ def count(cells: Cells) -> int:
 def nth(cells: Cells, number: int) -> int:
     """Return a set's cell by its number in reading order."""
     for _ in range(number):
-        cells = pop(cells)[1]
+        cells = without_first(cells)
     return first(cells)
 
 
@@ -198,7 +144,7 @@ def rectangle(top: int, bottom: int, left: int, right: int) -> Cells:
     """Return the cells within these bounds, all included and all on the map."""
     columns = np.uint64((2 << right) - (1 << left)) * _IN_EVERY_ROW
     rows = load(_ROWS_BEFORE[bottom + 1]) - load(_ROWS_BEFORE[top])
-    return rows & Cells(columns, columns, columns, columns)
+    return rows & in_every_word(columns)
 
 
 @inlined
@@ -218,21 +164,9 @@ def within(centre: int, radius: int) -> Cells:
 
 
 @inlined
-def _spread_word(above: np.uint64, word: np.uint64, below: np.uint64) -> np.uint64:
-    sideways = word << _ONE | word >> _ONE
-    upright = word << _ROW_BITS | word >> _ROW_BITS
-    return word | sideways | upright | above >> _THREE_ROWS_BITS | below << _THREE_ROWS_BITS
-
-
-@inlined
 def spread(cells: Cells) -> Cells:
     """Add every cell one step away. The result may leave the map: intersect it."""
-    return Cells(
-        _spread_word(_ZERO, cells.a, cells.b),
-        _spread_word(cells.a, cells.b, cells.c),
-        _spread_word(cells.b, cells.c, cells.d),
-        _spread_word(cells.c, cells.d, _ZERO),
-    )
+    return cells | _LEFT(cells) | _RIGHT(cells) | _UP(cells) | _DOWN(cells)
 
 
 @inlined

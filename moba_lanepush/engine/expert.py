@@ -1,17 +1,8 @@
 """`expert`: the skills, put in the order that each goal needs."""
 
 from moba_lanepush.engine.actions import full_health, reach, weakest
-from moba_lanepush.engine.cells import (
-    NO_CELLS,
-    NOWHERE,
-    count,
-    distance,
-    intersects,
-    is_empty,
-    nearest,
-    only,
-    within,
-)
+from moba_lanepush.engine.bitset import NO_CELLS, is_empty
+from moba_lanepush.engine.cells import NOWHERE, count, distance, intersects, nearest, only, within
 from moba_lanepush.engine.goals import HOME_RADIUS
 from moba_lanepush.engine.records import RulesRecord
 from moba_lanepush.engine.routes import approach

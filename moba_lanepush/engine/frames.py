@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from moba_lanepush.engine.cells import Cells, column_of, is_empty, pop, row_of, whole_map
+from moba_lanepush.engine.bitset import Cells, is_empty
+from moba_lanepush.engine.cells import column_of, pop, row_of, whole_map
 from moba_lanepush.engine.sight import units_seen, view
 from moba_lanepush.engine.state import Game, Unit, cells_of, flip_of, occupied, other_team, unit_at
 from moba_lanepush.engine.vocabulary import (
@@ -23,7 +24,8 @@ from moba_lanepush.jit import inlined, kernel
 
 @inlined
 def _write(channels: Any, channel: Channel, value: int) -> None:
-    channels[channel.value] = value / CHANNEL_SCALES[channel.value]
+    # In float32 this equals the quotient, and it is quicker.
+    channels[channel.value] = value * (1 / CHANNEL_SCALES[channel.value])
 
 
 @inlined
@@ -68,7 +70,7 @@ def clear(picture: Any) -> None:
         values[index] = 0
 
 
-@kernel
+@inlined
 def write_frame(game: Game, unit: Unit, frame: Any) -> None:
     """Write the (7, 9, 5) frame of an avatar; a dead one looks on from where it fell."""
     across = -1 if flip_of(game, unit) else 1

@@ -6,17 +6,13 @@ The pieces of the map being drawn are kept in the layout, which belongs to one b
 from typing import Any
 
 from moba_lanepush.engine.actions import key_carriers
+from moba_lanepush.engine.bitset import NO_CELLS, Cells, first, is_empty, store
 from moba_lanepush.engine.cells import (
     CELL_COUNT,
-    NO_CELLS,
-    WORDS,
-    Cells,
     cell_at,
     column_of,
-    first,
     flood,
     intersects,
-    is_empty,
     mirrored,
     only,
     rectangle,
@@ -155,11 +151,10 @@ def _annotate_groups(game: Game, rules: RulesRecord, layout: Layout) -> None:
 @kernel
 def _clear(game: Game) -> None:
     game.tick, game.unit_count, game.outcome = 0, 0, Outcome.UNDECIDED.value
-    for word in range(WORDS):
-        for team in range(TEAM_COUNT):
-            game.team_cells[team, word] = 0
-        for kind in range(KIND_COUNT):
-            game.kind_cells[kind, word] = whole_map()[word] if kind == Kind.VOID else NO_CELLS.a
+    for team in range(TEAM_COUNT):
+        store(game.team_cells[team], NO_CELLS)
+    for kind in range(KIND_COUNT):
+        store(game.kind_cells[kind], whole_map() if kind == Kind.VOID else NO_CELLS)
     for cell in range(CELL_COUNT):
         game.ground[cell], game.wall_health[cell], game.occupant[cell] = Kind.VOID.value, 0, 0
     for seat in range(SEAT_COUNT):

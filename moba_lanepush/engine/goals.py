@@ -1,6 +1,7 @@
 """Who has won."""
 
-from moba_lanepush.engine.cells import intersects, is_empty, within
+from moba_lanepush.engine.bitset import is_empty
+from moba_lanepush.engine.cells import intersects, within
 from moba_lanepush.engine.state import (
     NOBODY,
     SEAT_COUNT,

@@ -10,7 +10,8 @@ CACHE_LINE = 64
 _BYTES, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def address_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Return where an intrinsic's first argument, an array, begins."""
     return context.make_array(signature.args[0])(context, builder, arguments[0]).data
 
 
@@ -19,7 +20,7 @@ def atomic_add(typing: Any, counter: Any, amount: Any) -> Any:
     """Add to `counter[0]`, and return its value before."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, signature, arguments)
         return builder.atomic_rmw("add", address, arguments[1], "acq_rel")
 
     return types.int64(counter, types.int64), generate
@@ -30,7 +31,7 @@ def atomic_read(typing: Any, counter: Any) -> Any:
     """Return `counter[0]` as other threads have left it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+        return builder.load_atomic(address_of(context, builder, signature, arguments), "acquire", 8)
 
     return types.int64(counter), generate
 

@@ -3,17 +3,8 @@
 from typing import Any
 
 from moba_lanepush.engine.actions import full_health, gain_levels, key_carriers
-from moba_lanepush.engine.cells import (
-    Cells,
-    count,
-    intersects,
-    is_empty,
-    nearest,
-    nth,
-    only,
-    rectangle,
-    whole_map,
-)
+from moba_lanepush.engine.bitset import Cells, is_empty
+from moba_lanepush.engine.cells import count, intersects, nearest, nth, only, rectangle, whole_map
 from moba_lanepush.engine.events import is_last_hit
 from moba_lanepush.engine.records import RulesRecord
 from moba_lanepush.engine.rng import draw_between

@@ -1,13 +1,12 @@
 """`reflex`, the dumbest script that might win. It reads one frame and its mask, and no more."""
 
 from moba_lanepush.engine.actions import is_legal, key_carriers, key_to_take
+from moba_lanepush.engine.bitset import Cells, is_empty
 from moba_lanepush.engine.cells import (
     CELL_COUNT,
     NOWHERE,
-    Cells,
     column_of,
     intersects,
-    is_empty,
     mirrored,
     pop,
     row_of,

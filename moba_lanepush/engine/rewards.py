@@ -7,7 +7,8 @@ nothing, and a failed attempt loses nothing.
 """
 
 from moba_lanepush.engine.actions import full_health, key_carriers
-from moba_lanepush.engine.cells import Cells, column_of, intersects, is_empty, pop, row_of
+from moba_lanepush.engine.bitset import Cells, is_empty
+from moba_lanepush.engine.cells import column_of, intersects, pop, row_of
 from moba_lanepush.engine.goals import HOME_RADIUS, has_won
 from moba_lanepush.engine.records import RulesRecord, Setup
 from moba_lanepush.engine.sight import closest
@@ -133,7 +134,7 @@ def _achieved(game: Game, rules: RulesRecord, unit: Unit, goal: int) -> float:
     return 0.0
 
 
-@kernel
+@inlined
 def progress(game: Game, rules: RulesRecord, unit: Unit) -> float:
     """Return how near this avatar is to its side's goal."""
     goal, won = goal_of(game, unit.team), has_won(game, unit.team)

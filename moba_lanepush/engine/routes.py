@@ -1,15 +1,13 @@
 """How scripted units find their way."""
 
+from moba_lanepush.engine.actions import step_of
+from moba_lanepush.engine.bitset import Cells, is_empty
 from moba_lanepush.engine.cells import (
     UNRANKED,
-    Cells,
-    cell_of,
     column_of,
     flood,
     intersects,
-    is_empty,
     only,
-    pop,
     ranked,
     row_of,
     spread,
@@ -18,22 +16,22 @@ from moba_lanepush.engine.cells import (
 )
 from moba_lanepush.engine.sight import units_seen
 from moba_lanepush.engine.state import Game, Unit, cells_of, flip_of, structures, team_cells, walls
-from moba_lanepush.engine.vocabulary import NEUTRAL, Action, Kind
-from moba_lanepush.jit import inlined, kernel
+from moba_lanepush.engine.vocabulary import ACTION_COUNT, NEUTRAL, Action, Kind
+from moba_lanepush.jit import inlined
+
+_ACTIONS = tuple(Action)
 
 
 @inlined
 def _straightest(game: Game, unit: Unit, steps: Cells, landmark: int) -> Action:
     """Of equally short first steps, take the one that ends nearest the landmark."""
     least, flip = UNRANKED, flip_of(game, unit)
-    while not is_empty(steps):
-        cell, steps = pop(steps)
+    for move in range(Action.UP.value, Action.RIGHT.value + 1):  # no branch, as none is predictable
+        cell = unit.cell + step_of(move)
         rows, columns = row_of(cell) - row_of(landmark), column_of(cell) - column_of(landmark)
-        least = min(least, ranked(rows * rows + columns * columns, cell, flip))
-    best = cell_of(least, flip)
-    if row_of(best) != row_of(unit.cell):
-        return Action.UP if best < unit.cell else Action.DOWN
-    return Action.LEFT if best < unit.cell else Action.RIGHT
+        rank = ranked(rows * rows + columns * columns, cell, flip) * ACTION_COUNT + move
+        least = min(least, rank if intersects(steps, only(cell)) else UNRANKED)
+    return _ACTIONS[least % ACTION_COUNT]
 
 
 @inlined
@@ -42,7 +40,7 @@ def _first_steps(unit: Unit, goal: Cells, passable: Cells) -> Cells:
     return flood(goal & passable, passable, beside) & beside
 
 
-@kernel
+@inlined
 def step_into(game: Game, unit: Unit, goal: Cells, landmark: int, shunned: Cells) -> Action:
     """Start along a shortest way into `goal`, round walls, visible units and shunned cells.
 

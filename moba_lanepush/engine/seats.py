@@ -71,7 +71,7 @@ def _outcome(game: Game, setup: Setup, living: int, column: int) -> int:
     return Outcome.UNDECIDED.value if plays_on else Outcome.AGENT_DIED.value
 
 
-@kernel
+@inlined
 def observe(game: Game, setup: Setup, first: int, frames: Any, outcomes: Any) -> None:
     """Fill the game's slots. A dead avatar that waits, to respawn or for its team, sees nothing."""
     living = _living(game, setup)

@@ -1,6 +1,7 @@
 """What a unit can see. Frames, masks, targeting and bots all ask here."""
 
-from moba_lanepush.engine.cells import Cells, nearest, view_from, within
+from moba_lanepush.engine.bitset import Cells
+from moba_lanepush.engine.cells import nearest, view_from, within
 from moba_lanepush.engine.state import (
     Game,
     Unit,

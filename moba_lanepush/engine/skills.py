@@ -8,14 +8,12 @@ from moba_lanepush.engine.actions import (
     reach,
     target_of,
 )
+from moba_lanepush.engine.bitset import NO_CELLS, Cells, is_empty
 from moba_lanepush.engine.cells import (
-    NO_CELLS,
     NOWHERE,
-    Cells,
     cell_at,
     distance,
     intersects,
-    is_empty,
     mirrored,
     nearest,
     only,
@@ -77,7 +75,7 @@ def home_of(game: Game, unit: Unit) -> int:
     return closest(game, unit, structures(game) & team_cells(game, unit.team))
 
 
-@kernel
+@inlined
 def push(game: Game, rules: RulesRecord, unit: Unit, quarry: Cells, shunned: Cells) -> Action:
     """Hit what is in range, else chase the quarry, else march on the enemy or guard home."""
     if intersects(foes_seen(game, unit), reach(rules, unit)):

@@ -4,16 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from moba_lanepush.engine.cells import (
-    CELL_COUNT,
-    FLIP,
-    NOWHERE,
-    WORDS,
-    Cells,
-    intersects,
-    load,
-    toggle,
-)
+from moba_lanepush.engine.bitset import WORDS, Cells, load
+from moba_lanepush.engine.cells import CELL_COUNT, FLIP, NOWHERE, intersects, toggle
 from moba_lanepush.engine.vocabulary import (
     KIND_COUNT,
     MAP_COLUMNS,

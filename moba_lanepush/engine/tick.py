@@ -10,16 +10,9 @@ from moba_lanepush.engine.actions import (
     retaliation,
     target_of,
 )
+from moba_lanepush.engine.bitset import is_empty
 from moba_lanepush.engine.bots import scripted_action
-from moba_lanepush.engine.cells import (
-    CELL_COUNT,
-    NOWHERE,
-    intersects,
-    is_empty,
-    only,
-    whole_map,
-    within,
-)
+from moba_lanepush.engine.cells import CELL_COUNT, NOWHERE, intersects, only, whole_map, within
 from moba_lanepush.engine.events import DROPPED_KEY, note_events
 from moba_lanepush.engine.goals import judge, judge_lane_push
 from moba_lanepush.engine.mechanics import grant_levels, respawn, spawn, wear_down
@@ -47,7 +40,7 @@ from moba_lanepush.engine.vocabulary import Action, Kind
 from moba_lanepush.jit import inlined, kernel
 
 
-@kernel
+@inlined
 def tick(game: Game, setup: Setup) -> None:
     """Advance the game. Seated avatars must already hold their action, as their frame has it."""
     rules = setup.rules
@@ -82,7 +75,7 @@ def _follow_plan(game: Game, setup: Setup) -> None:
     spawn(game, setup.rules)
 
 
-@kernel
+@inlined
 def _choose(game: Game, rules: RulesRecord) -> tuple[int, int]:
     """Queue up who moves or uses, and who attacks; return how many of each there are.
 
