@@ -11,13 +11,15 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from moba_lanepush import sparse
 from moba_lanepush.codebook import Codebook
 from moba_lanepush.engine.vocabulary import Floats
-from moba_lanepush.sparse import CELL_WIDTH, INPUTS, CellList, Counts
+from moba_lanepush.sparse import INPUTS, CellList, Counts
 
 # Frames a run: few enough that a layer's activations stay in the cache.
-CHUNK, _SPARSE_CHUNK = 64, 256
-_FEW_CELLS = 4  # more than one, which would be rounded otherwise than in any larger batch
+CHUNK = 64
+# A lone frame seldom brings more new cells. One alone would be rounded otherwise than in a batch.
+_FEW_CELLS = 4
 _FATAL = 4
 ENCODER_GRAPH = "encoder.onnx"
 # A plain sparse encoder has these too, and its own graph then reads sums.
@@ -38,7 +40,7 @@ class _CellRunner(threading.local):
     """Runs a graph that reads cells. Each thread gets arrays of its own."""
 
     def __init__(self, session: Any) -> None:
-        self._session, self._cells = session, CellList(_SPARSE_CHUNK)
+        self._session, self._cells = session, CellList()
         self._bindings: dict[Counts, tuple[Any, Floats]] = {}
 
     def run_alone(self, frame: Floats) -> Floats:
@@ -53,35 +55,29 @@ class _CellRunner(threading.local):
         return results
 
 
-class _Coder:
-    """Runs a graph that codes cells. A lone frame seldom brings more than a few new ones."""
-
-    def __init__(self, session: Any) -> None:
-        self._session, self._few = session, np.zeros((_FEW_CELLS, CELL_WIDTH), np.float32)
-        self._binding, self._codes = _bound(session, _FEW_CELLS, input=self._few)
-
-    def __call__(self, cells: Floats) -> Any:
-        if len(cells) > _FEW_CELLS:
-            return self._session.run(None, {"input": cells})[0]
-        self._few[: len(cells)] = cells
-        self._session.run_with_iobinding(self._binding)
-        return self._codes[: len(cells)]
-
-
 class _SumRunner(threading.local):
     """Runs a graph that reads the sum of each frame's cells. Each thread gets its own codebook."""
 
-    def __init__(self, session: Any, cell_session: Any, vectors: Floats) -> None:
-        self._session, self._book = session, Codebook(_SPARSE_CHUNK, _Coder(cell_session), vectors)
-        self._binding, self._result = _bound(session, 1, input=self._book.sums[:1])
+    def __init__(self, session: Any, coder: Any, vectors: Floats) -> None:
+        self._session, self._coder, self._book = session, coder, Codebook(vectors)
+        self._alone, self._result = _bound(session, 1, input=self._book.sums[:1])
+        self._few, self._codes = _bound(coder, _FEW_CELLS, input=self._book.cells[:_FEW_CELLS])
+
+    def _code(self, count: int) -> Any:
+        if count > _FEW_CELLS:
+            return self._coder.run(None, {"input": self._book.cells[:count]})[0]
+        self._coder.run_with_iobinding(self._few)
+        return self._codes
 
     def run_alone(self, frame: Floats) -> Floats:
-        self._book.add_up(frame)
-        self._session.run_with_iobinding(self._binding)
+        if new := self._book.look_up(frame):
+            self._book.learn(self._code(new))
+        self._session.run_with_iobinding(self._alone)
         return self._result.copy()
 
     def run(self, frames: Floats) -> Floats:
-        self._book.add_up(frames)
+        if new := self._book.look_up(frames):
+            self._book.learn(self._code(new))
         results: Floats = self._session.run(None, {"input": self._book.sums[: len(frames)]})[0]
         return results
 
@@ -143,7 +139,7 @@ class Graph:
     ) -> Floats:
         """Return an output, of this shape for each of the batch. A graph may take its weights."""
         inputs = {name: weights[name] for name in self._input_names[1:]} if weights else {}
-        size = _SPARSE_CHUNK if self.reads_cells else CHUNK
+        size = sparse.CHUNK if self.reads_cells else CHUNK
         if 0 < len(batch) <= size:
             return self._run(output, batch, inputs)
         results = np.empty((len(batch), *shape), np.float32)

@@ -1,7 +1,7 @@
 """Frames as a list of their occupied cells, which is what a sparse encoder's graph reads."""
 
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from moba_lanepush.engine.vocabulary import (
     Channel,
     Floats,
 )
-from moba_lanepush.jit import entry_kernel, inlined
+from moba_lanepush.jit import entry_kernel, inlined, kernel
 
 # How many frames and cells a list holds.
 type Counts = tuple[int, int]
@@ -29,6 +29,7 @@ CELLS, CENTRE = VIEW_ROWS * VIEW_COLUMNS, CENTRE_ROW * VIEW_COLUMNS + CENTRE_COL
 # teams are rounded: the graph adds them up to one number, so an error in one would change another.
 INPUTS = ("input", "places", "owners", "zeros")
 CELL_WIDTH, SUM_WIDTH = len(Channel) + 1, 96  # saved graphs depend on both
+CHUNK = 256  # frames a list: few enough that a layer's activations stay in the cache
 _CHANNELS, _VALUES = len(Channel), math.prod(FRAME_SHAPE)
 _BYTES = 4 * _VALUES
 _KIND_STEP, _TEAM_STEP = 1 / CHANNEL_SCALES[Channel.OBJECT], 1 / CHANNEL_SCALES[Channel.ALLIANCE]
@@ -52,15 +53,17 @@ def _find(frame: Any, found: Any) -> int:
     return int(count)
 
 
-@entry_kernel
-def _write(frames: Any, cells: Any, numbers: Any) -> Counts:
-    """List a batch's cells, up to the first frame with a value outside [0, 1]."""
+@kernel
+def write_cells(frames: Any, cells: Any, numbers: Any) -> Counts:
+    """List the cells of flat frames. The counts are -1 for those that `refuse` would."""
+    if len(frames) > CHUNK * _VALUES:
+        return -1, -1
     places, owners, found, row = numbers[0], numbers[1], numbers[2], np.uint64(0)
     for owner in range(len(frames) // _VALUES):
         frame = frames[owner * _VALUES :]
         prefetch(frame[2 * _VALUES :], _BYTES)  # a large batch has left the cache by now
         if not _is_valid(frame):
-            return owner, 0
+            return -1, -1
         observer = read_channel(frame[CENTRE * _CHANNELS :], Channel.ALLIANCE) * _TEAM_STEP
         for index in range(_find(frame, found)):
             place = np.uint64(found[index])
@@ -75,30 +78,32 @@ def _write(frames: Any, cells: Any, numbers: Any) -> Counts:
     return len(frames) // _VALUES, int(np.int64(row))
 
 
+@entry_kernel
+def _write(frames: Any, cells: Any, numbers: Any) -> Counts:
+    return write_cells(frames, cells, numbers)
+
+
+def refuse(frames: Floats) -> NoReturn:
+    """Say why frames cannot be listed: a value lies outside [0, 1], or they are too many."""
+    raise ValueError(f"a list holds {CHUNK} frames, not {len(checked_frames(frames))}")
+
+
 class CellList:
-    """A sparse graph's inputs for up to `capacity` frames, in arrays that are used again.
+    """A sparse graph's inputs for up to `CHUNK` frames, in arrays that are used again."""
 
-    Attributes:
-        cells: The first of `INPUTS`.
-        numbers: The second and the third, and a row to work in.
-    """
-
-    def __init__(self, capacity: int) -> None:
-        self.cells = np.empty((capacity * CELLS, CELL_WIDTH), np.float32)
-        self.numbers = np.empty((3, capacity * CELLS), np.int64)
-        self._zeros = np.zeros((capacity, SUM_WIDTH), np.float32)
+    def __init__(self) -> None:
+        self._cells = np.empty((CHUNK * CELLS, CELL_WIDTH), np.float32)
+        self._numbers = np.empty((3, CHUNK * CELLS), np.int64)
+        self._zeros = np.zeros((CHUNK, SUM_WIDTH), np.float32)
 
     def fill(self, frames: Floats) -> Counts:
-        """List a frame or a batch of them, refusing values outside [0, 1]."""
-        if (count := frames.size // _VALUES) > len(self._zeros):
-            raise ValueError(f"this list holds {len(self._zeros)} frames, not {count}")
-        counts = _write(frames.ravel(), self.cells, self.numbers)
-        if counts[0] < count:
-            checked_frames(frames)  # which names the fault
+        """List a frame or a batch of them."""
+        if (counts := _write(frames.ravel(), self._cells, self._numbers))[0] < 0:
+            refuse(frames)
         return counts
 
     def inputs(self, counts: Counts) -> dict[str, NDArray[Any]]:
         """Return views of the list, which the next `fill` overwrites."""
         frames, cells = counts
-        arrays = [self.cells[:cells], *self.numbers[:2, :cells], self._zeros[:frames]]
+        arrays = [self._cells[:cells], *self._numbers[:2, :cells], self._zeros[:frames]]
         return dict(zip(INPUTS, arrays, strict=True))

@@ -7,31 +7,20 @@ import torch
 from moba_lanepush import generate_frames, load_encoder
 from moba_lanepush.codebook import ROWS, Codebook
 from moba_lanepush.models import load_model
-from moba_lanepush.sparse import SUM_WIDTH, CellList
-
-
-class Coder:
-    """A cell's code is its health, over and over."""
-
-    def __init__(self):
-        self.asked, self.fails = 0, False
-
-    def __call__(self, cells):
-        if self.fails:
-            raise KeyboardInterrupt
-        self.asked += len(cells)
-        return cells[:, 1:2].repeat(SUM_WIDTH, 1)
+from moba_lanepush.sparse import CHUNK, SUM_WIDTH, CellList
 
 
 def codebook():
-    coder, vectors = Coder(), np.arange(63.0)[:, None].repeat(SUM_WIDTH, 1)
-    return Codebook(100, coder, vectors), coder
+    return Codebook(np.arange(63.0)[:, None])
 
 
 def check(book, frames):
-    book.add_up(frames)
+    """With a cell's health as its code, check the sums; return how many cells were new."""
+    if new := book.look_up(frames):
+        book.learn(book.cells[:new, 1:2].repeat(SUM_WIDTH, 1))
     expected = frames[..., 1].reshape(-1, 63) @ np.arange(63.0)
     np.testing.assert_allclose(book.sums[: len(frames)].T, [expected] * SUM_WIDTH, rtol=1e-5)
+    return new
 
 
 def full_frames(count, seed=0):
@@ -41,33 +30,28 @@ def full_frames(count, seed=0):
 
 
 def test_a_cell_is_coded_once(frames):
-    book, coder = codebook()
-    check(book, frames[:100])
-    assert 0 < (asked := coder.asked) < np.count_nonzero(frames[:100, ..., 0])
-    check(book, frames[:100, ::-1, ::-1])
-    assert coder.asked == asked
+    book = codebook()
+    assert 0 < check(book, frames[:100]) < np.count_nonzero(frames[:100, ..., 0])
+    assert check(book, frames[:100, ::-1, ::-1]) == 0
 
 
 def test_a_full_codebook_starts_anew():
-    book, coder = codebook()
-    for seed in [*range(12), 0]:
-        check(book, full_frames(100, seed))
-    assert coder.asked == 13 * 6300 > 2 * ROWS
+    book = codebook()
+    new = sum(check(book, full_frames(CHUNK, seed)) for seed in [*range(5), 0])
+    assert new == 6 * CHUNK * 63 > 2 * ROWS
 
 
 def test_an_interruption_leaves_no_cell_without_its_code(frames):
-    book, coder = codebook()
+    book = codebook()
     check(book, frames[:50])
-    coder.fails = True
-    with pytest.raises(KeyboardInterrupt):
-        book.add_up(frames[50:100])
-    coder.fails = False
+    assert book.look_up(frames[50:100])
     check(book, frames[:100])
 
 
-def test_a_list_refuses_more_frames_than_it_holds(frames):
-    with pytest.raises(ValueError, match="holds 2 frames"):
-        CellList(2).fill(frames)
+def test_more_frames_than_there_is_room_for_are_refused(frames):
+    for read in (CellList().fill, codebook().look_up):
+        with pytest.raises(ValueError, match="holds 256 frames, not 300"):
+            read(frames)
 
 
 def test_cells_that_differ_in_any_channel_get_their_own_codes():
