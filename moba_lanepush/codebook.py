@@ -87,14 +87,19 @@ def _look_up(books: Any, frames: Any) -> int:
 
 
 @entry_kernel
-def _learn(books: Any, codes: Any) -> None:
+def _learn(books: Any, codes: Any) -> bool:
+    """Return whether the codes fit: they come from a file's graph."""
     book = books[0]
-    for index in range(book.last_known - book.last_coded):
+    new = book.last_known - book.last_coded
+    if len(codes) < new or codes.shape[1] != SUM_WIDTH:
+        return False
+    for index in range(new):
         row = book.codes[book.last_coded + 1 + index]
         for column in range(SUM_WIDTH):
             row[column] = codes[index, column]
     book.last_coded = book.last_known
     _add_up(book)
+    return True
 
 
 class Codebook:
@@ -121,4 +126,5 @@ class Codebook:
 
     def learn(self, codes: Floats) -> None:
         """Take the new cells' codes, and write `sums`."""
-        _learn(self._books, codes)
+        if not _learn(self._books, codes):
+            raise ValueError(f"each new cell needs a code of {SUM_WIDTH} values, not {codes.shape}")

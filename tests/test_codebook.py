@@ -48,6 +48,13 @@ def test_an_interruption_leaves_no_cell_without_its_code(frames):
     check(book, frames[:100])
 
 
+@pytest.mark.parametrize("shape", [(1, SUM_WIDTH), (1000, SUM_WIDTH - 1)])
+def test_codes_of_another_shape_are_refused(frames, shape):
+    (book := codebook()).look_up(frames[:10])
+    with pytest.raises(ValueError, match="code of 96 values"):
+        book.learn(np.zeros(shape, np.float32))
+
+
 def test_more_frames_than_there_is_room_for_are_refused(frames):
     for read in (CellList().fill, codebook().look_up):
         with pytest.raises(ValueError, match="holds 256 frames, not 300"):
