@@ -11,10 +11,19 @@ import numpy as np
 from moba_lanepush.engine.intrinsics import CACHE_LINE, prefetch
 from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.jit import entry_kernel, inlined, kernel
-from moba_lanepush.sparse import CELL_WIDTH, CELLS, CHUNK, SUM_WIDTH, refuse, write_cells
+from moba_lanepush.sparse import (
+    CELL_WIDTH,
+    CELLS,
+    CHUNK,
+    LIST_FIELDS,
+    SUM_WIDTH,
+    refuse,
+    write_cells,
+)
 
 _SLOT_BITS, _FREE, _INVALID = 17, 0, -1
 ROWS = 1 << (_SLOT_BITS - 2)  # 13 MB of codes
+assert CHUNK * CELLS < ROWS, "an empty book must hold a whole list"
 _MIXERS = tuple(map(np.uint64, (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9)))
 _WORDS, _CODE_BYTES, _AHEAD = CELL_WIDTH // 2, 4 * SUM_WIDTH, 8
 # One record, since each array that a kernel is handed adds to a lone frame's time.
@@ -25,8 +34,7 @@ _BOOK = np.dtype(
         ("sums", np.float32, (CHUNK, SUM_WIDTH)),
         ("known", np.uint64, (ROWS, _WORDS)),  # the bits of each row's cell
         ("slots", np.uint16, (1 << _SLOT_BITS,)),  # a hash table of rows; row 0 is never used
-        ("cells", np.float32, (CHUNK * CELLS, CELL_WIDTH)),
-        ("numbers", np.int64, (3, CHUNK * CELLS)),  # each listed cell's place, frame and row
+        *LIST_FIELDS,  # the spare numbers hold each cell's row
         *((name, np.int64) for name in ("frame_count", "cell_count", "last_known", "last_coded")),
     ],
     align=True,

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from moba_lanepush.engine.frames import as_frames, checked_frames, require_finite
 from moba_lanepush.engine.vocabulary import FRAME_SHAPE, Floats
-from moba_lanepush.graph import CHUNK, Graph, encoder_graph
+from moba_lanepush.graph import DENSE_CHUNK, Graph, encoder_graph
 from moba_lanepush.storage import (
     BUILT_IN,
     PathLike,
@@ -178,7 +178,7 @@ class TransferredEncoder(SavedEncoder):
         return TileAtlas(self._cell_size)
 
     def _encode_batch(self, frames: Floats) -> Floats:
-        parts = np.array_split(checked_frames(frames), -(-len(frames) // CHUNK) or 1)
+        parts = np.array_split(checked_frames(frames), -(-len(frames) // DENSE_CHUNK) or 1)
         return np.concatenate([self.encode(self._atlas.draw(part)) for part in parts])
 
     def encode(self, frames: ArrayLike) -> Floats:

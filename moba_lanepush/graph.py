@@ -17,7 +17,7 @@ from moba_lanepush.engine.vocabulary import Floats
 from moba_lanepush.sparse import INPUTS, CellList, Counts
 
 # Frames a run: few enough that a layer's activations stay in the cache.
-CHUNK = 64
+DENSE_CHUNK = 64
 # A lone frame seldom brings more new cells. One alone would be rounded otherwise than in a batch.
 _FEW_CELLS = 4
 _FATAL = 4
@@ -63,21 +63,20 @@ class _SumRunner(threading.local):
         self._alone, self._result = _bound(session, 1, input=self._book.sums[:1])
         self._few, self._codes = _bound(coder, _FEW_CELLS, input=self._book.cells[:_FEW_CELLS])
 
-    def _code(self, count: int) -> Any:
-        if count > _FEW_CELLS:
-            return self._coder.run(None, {"input": self._book.cells[:count]})[0]
-        self._coder.run_with_iobinding(self._few)
-        return self._codes
+    def _add_up(self, frames: Floats) -> None:
+        if (new := self._book.look_up(frames)) > _FEW_CELLS:
+            self._book.learn(self._coder.run(None, {"input": self._book.cells[:new]})[0])
+        elif new:
+            self._coder.run_with_iobinding(self._few)
+            self._book.learn(self._codes)
 
     def run_alone(self, frame: Floats) -> Floats:
-        if new := self._book.look_up(frame):
-            self._book.learn(self._code(new))
+        self._add_up(frame)
         self._session.run_with_iobinding(self._alone)
         return self._result.copy()
 
     def run(self, frames: Floats) -> Floats:
-        if new := self._book.look_up(frames):
-            self._book.learn(self._code(new))
+        self._add_up(frames)
         results: Floats = self._session.run(None, {"input": self._book.sums[: len(frames)]})[0]
         return results
 
@@ -139,7 +138,7 @@ class Graph:
     ) -> Floats:
         """Return an output, of this shape for each of the batch. A graph may take its weights."""
         inputs = {name: weights[name] for name in self._input_names[1:]} if weights else {}
-        size = sparse.CHUNK if self.reads_cells else CHUNK
+        size = sparse.CHUNK if self.reads_cells else DENSE_CHUNK
         if 0 < len(batch) <= size:
             return self._run(output, batch, inputs)
         results = np.empty((len(batch), *shape), np.float32)

@@ -30,6 +30,11 @@ CELLS, CENTRE = VIEW_ROWS * VIEW_COLUMNS, CENTRE_ROW * VIEW_COLUMNS + CENTRE_COL
 INPUTS = ("input", "places", "owners", "zeros")
 CELL_WIDTH, SUM_WIDTH = len(Channel) + 1, 96  # saved graphs depend on both
 CHUNK = 256  # frames a list: few enough that a layer's activations stay in the cache
+# What `write_cells` writes. The numbers are each cell's place and frame, and a row to spare.
+LIST_FIELDS = [
+    ("cells", np.float32, (CHUNK * CELLS, CELL_WIDTH)),
+    ("numbers", np.int64, (3, CHUNK * CELLS)),
+]
 _CHANNELS, _VALUES = len(Channel), math.prod(FRAME_SHAPE)
 _BYTES = 4 * _VALUES
 _KIND_STEP, _TEAM_STEP = 1 / CHANNEL_SCALES[Channel.OBJECT], 1 / CHANNEL_SCALES[Channel.ALLIANCE]
@@ -85,15 +90,15 @@ def _write(frames: Any, cells: Any, numbers: Any) -> Counts:
 
 def refuse(frames: Floats) -> NoReturn:
     """Say why frames cannot be listed: a value lies outside [0, 1], or they are too many."""
-    raise ValueError(f"a list holds {CHUNK} frames, not {len(checked_frames(frames))}")
+    checked_frames(frames)  # raises for the first cause
+    raise ValueError(f"a list holds {CHUNK} frames, not {len(frames)}")
 
 
 class CellList:
     """A sparse graph's inputs for up to `CHUNK` frames, in arrays that are used again."""
 
     def __init__(self) -> None:
-        self._cells = np.empty((CHUNK * CELLS, CELL_WIDTH), np.float32)
-        self._numbers = np.empty((3, CHUNK * CELLS), np.int64)
+        self._cells, self._numbers = (np.empty(shape, kind) for _, kind, shape in LIST_FIELDS)
         self._zeros = np.zeros((CHUNK, SUM_WIDTH), np.float32)
 
     def fill(self, frames: Floats) -> Counts:
